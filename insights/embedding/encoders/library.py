@@ -1,0 +1,29 @@
+"""Any model that the sentence-transformers library can load."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from insights.embedding.encoders.base import Encoder, EncoderUnavailable, Vectors
+
+
+class LibraryEncoder(Encoder):
+    def __init__(self, name: str) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise EncoderUnavailable(f"The encoder {name} needs: pip install 'm2-insights[models]'") from error
+        try:
+            self._model = SentenceTransformer(name, local_files_only=True)
+        except OSError:
+            self._model = SentenceTransformer(name)
+        self.max_pieces = self._model.max_seq_length
+        # A copy, because the library sets padding and truncation on its own at every call.
+        self.tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        vectors = self._model.encode(list(texts), normalize_embeddings=True, show_progress_bar=False)
+        return np.asarray(vectors, dtype=np.float32)

@@ -1,0 +1,92 @@
+"""From the `M2_ENCODER` setting to a loaded model: "" for the default, a hub model's name, or a folder."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from insights.embedding.encoders.base import Encoder, EncoderUnavailable
+from insights.embedding.encoders.int8 import MODEL_FILE, TOKENIZER_FILE, Int8Encoder
+from insights.embedding.encoders.library import LibraryEncoder
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+DEFAULT_ENCODER = f"{DEFAULT_MODEL}@{DEFAULT_REVISION[:12]}"
+WEIGHT_SUFFIXES = {".onnx", ".safetensors", ".bin"}
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_loaded: dict[tuple[int, str], Encoder] = {}
+_loading = threading.Lock()
+
+
+@cache
+def encoder_name(spec: str) -> str:
+    """The identity that vectors carry. A folder's includes its weights, which may be replaced in place."""
+    if spec in ("", DEFAULT_MODEL):
+        return DEFAULT_ENCODER
+    folder = Path(spec).expanduser()
+    if not folder.is_dir():
+        return spec
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.suffix in WEIGHT_SUFFIXES):
+        with path.open("rb") as weights:
+            digest.update(hashlib.file_digest(weights, "sha256").digest())
+    return f"{folder.absolute()}@{digest.hexdigest()[:12]}"
+
+
+def fetch_encoder(spec: str) -> None:
+    """Download the model, with progress, unless it is on this machine already."""
+    name = encoder_name(spec)
+    if name != DEFAULT_ENCODER:
+        load_encoder(name)
+        return
+    with _explained(name):
+        _default_folder()
+
+
+def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
+    """The encoder of that identity, loaded once in each process: a model does not survive a fork."""
+    key = (os.getpid(), name)
+    if key not in _loaded:
+        with _loading, _explained(name):
+            if key not in _loaded:
+                _loaded[key] = _open(name)
+    return _loaded[key]
+
+
+def _open(name: str) -> Encoder:
+    if name == DEFAULT_ENCODER:
+        return Int8Encoder(_default_folder())
+    place = name.rpartition("@")[0] or name
+    if place.startswith(("/", ".", "~")) and encoder_name(place) == place:
+        raise EncoderUnavailable(f"The encoder's folder {place} does not exist.")
+    if encoder_name(place) != name:
+        raise EncoderUnavailable(f"The folder {place} no longer holds the model that made the stored vectors.")
+    return Int8Encoder(Path(place)) if Path(place, MODEL_FILE).is_file() else LibraryEncoder(place)
+
+
+def _default_folder() -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    for file in (MODEL_FILE, TOKENIZER_FILE):
+        path = try_to_load_from_cache(DEFAULT_MODEL, file, revision=DEFAULT_REVISION)
+        if not isinstance(path, str):
+            path = hf_hub_download(DEFAULT_MODEL, file, revision=DEFAULT_REVISION)
+    return Path(str(path)).parent
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except EncoderUnavailable:
+        raise
+    except Exception as error:  # The hub, ONNX Runtime and tokenizers share no narrower base.
+        raise EncoderUnavailable(
+            f"Could not get the encoder {name.partition('@')[0]} ({type(error).__name__}). "
+            "Check the connection to Hugging Face, or set M2_ENCODER to a folder that holds the model."
+        ) from error

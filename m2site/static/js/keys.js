@@ -1,0 +1,34 @@
+// An element with data-key="a", or a sequence such as "g q", is pressed or focused by that key.
+const SEQUENCE_MS = 1200;
+const TEXT_ENTRY = "textarea, select, input:not([type=checkbox], [type=radio], [type=file])";
+let previous = { key: "", at: 0 };
+
+/** Whether the key is a command, as opposed to typing or one of the browser's own shortcuts. */
+export function isCommand(event) {
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  return !modified && !event.defaultPrevented && !event.target.matches(TEXT_ENTRY);
+}
+
+function boundTo(keys) {
+  const scope = document.querySelector("dialog[open]") ?? document;
+  const bound = [...scope.querySelectorAll(`[data-key="${CSS.escape(keys)}"]`)];
+  return bound.findLast((element) => !element.disabled && !element.closest("[hidden], dialog:not([open])"));
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
+    event.preventDefault();
+    event.target.form.requestSubmit(event.target.form.querySelector(".primary"));
+  }
+  if (event.key === "Escape" && event.target.matches(TEXT_ENTRY)) event.target.blur();
+  // A key that is held down must not decide one candidate after another.
+  if (!isCommand(event) || event.repeat) return;
+
+  const continued = event.timeStamp - previous.at < SEQUENCE_MS && boundTo(`${previous.key} ${event.key}`);
+  const element = continued || boundTo(event.key);
+  previous = { key: element ? "" : event.key, at: event.timeStamp };
+  if (!element) return;
+  event.preventDefault();
+  if (element.matches(TEXT_ENTRY)) element.focus();
+  else element.click();
+});

@@ -1,0 +1,40 @@
+// No failed htmx request passes in silence.
+import { toast } from "./toasts.js";
+
+// A collision, or a form with mistakes: the answer is the fragment again, with its explanation.
+const SWAPPED = [409, 422];
+const EXPLANATIONS = {
+  403: "You are not allowed to do that. If you were signed out, reload the page.",
+  404: "That no longer exists.",
+  413: "That is too large.",
+  429: "Too many requests. Wait a moment and try again.",
+};
+export const UNREACHABLE = "The server cannot be reached. Check your connection and try again.";
+
+/** Say why a request failed, in the server's words where it gave some. */
+export function explain(status, contentType, body) {
+  if (contentType?.startsWith("text/plain") && body) return body;
+  if (contentType?.startsWith("application/problem+json")) return JSON.parse(body).detail;
+  return EXPLANATIONS[status] ?? `The server could not do that (error ${status}). Try again.`;
+}
+
+export function isSignIn(address) {
+  return new URL(address).pathname === document.body.dataset.signIn;
+}
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const { status, responseURL } = detail.xhr;
+  if (isSignIn(responseURL)) {
+    detail.shouldSwap = false;
+    location.reload();
+  } else if (SWAPPED.includes(status) && detail.xhr.getResponseHeader("Content-Type")?.startsWith("text/html")) {
+    detail.shouldSwap = true;
+    detail.isError = false;
+  }
+});
+
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  toast({ level: "error", text: explain(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText) });
+});
+
+document.addEventListener("htmx:sendError", () => toast({ level: "warning", text: UNREACHABLE }));

@@ -1,0 +1,44 @@
+// Small behaviours that markup asks for with an attribute or a class.
+import { toast } from "./toasts.js";
+
+function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const element = event.target.closest?.(selector);
+    if (element) handle(element, event);
+  });
+}
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu === except;
+}
+
+on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
+on("click", "[data-close]", (button) => button.closest("dialog").close());
+on("change", "form[data-autosubmit]", (form) => form.requestSubmit());
+
+on("click", "[data-copy]", async (button) => {
+  const code = button.closest(".code").querySelector("code");
+  // Browsers offer the clipboard only over HTTPS and on loopback.
+  if (navigator.clipboard) {
+    await navigator.clipboard.writeText(code.textContent);
+    toast({ level: "success", text: "Copied." });
+  } else {
+    getSelection().selectAllChildren(code);
+    toast({ text: "Selected. Press Ctrl+C or ⌘C to copy." });
+  }
+});
+
+on("dragenter", ".dropzone", (zone) => zone.classList.add("dragging"));
+for (const type of ["dragleave", "drop"]) on(type, ".dropzone", (zone) => zone.classList.remove("dragging"));
+on("change", ".dropzone", (zone, { target }) => {
+  const chosen = zone.querySelector("[data-chosen]");
+  if (chosen) chosen.textContent = [...target.files].map((file) => file.name).join(", ");
+});
+
+document.addEventListener("click", (event) => closeMenus(event.target.closest(".menu")));
+document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
+
+document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
+  const bar = target.querySelector("progress[data-upload]");
+  if (bar && detail.lengthComputable) bar.value = detail.loaded / detail.total;
+});

@@ -1,0 +1,108 @@
+"""The parts that pages are made of."""
+
+import re
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
+from typing import Any
+
+from django import template
+from django.core.paginator import Page
+from django.forms import BaseForm, BoundField
+from django.template.loader import render_to_string
+from django.templatetags.static import static
+from django.urls import NoReverseMatch, reverse
+from django.utils import timezone
+from django.utils.html import format_html, format_html_join, json_script
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.timesince import timesince
+
+from teams.toasts import take_toasts
+
+register = template.Library()
+
+NOTICE_ICONS = {"info": "info", "good": "check-circle", "warn": "alert", "bad": "alert"}
+WORDS = re.compile(r"\w+\s*|\W\s*")
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("icons.svg"), name)
+
+
+@register.simple_block_tag
+def notice(content: str, tone: str = "info") -> SafeString:
+    role = "alert" if tone == "bad" else "note"
+    markup = '<div class="notice {}" role="{}">{}<div>{}</div></div>'
+    return format_html(markup, tone, role, icon(NOTICE_ICONS[tone]), content)
+
+
+@register.simple_block_tag
+def code(content: SafeString) -> str:
+    # The block's content was escaped as it was rendered.
+    return render_to_string("parts/code.html", {"content": mark_safe(content.strip("\n"))})
+
+
+@register.inclusion_tag("parts/field.html")
+def field(bound: BoundField) -> dict[str, Any]:
+    return {"field": bound}
+
+
+@register.inclusion_tag("parts/fields.html")
+def fields(form: BaseForm) -> dict[str, Any]:
+    return {"form": form}
+
+
+@register.inclusion_tag("parts/paging.html", takes_context=True)
+def paging(context: template.RequestContext, page: Page) -> dict[str, Any]:
+    return {"page": page, "request": context.request}
+
+
+@register.inclusion_tag("parts/nav_link.html", takes_context=True)
+def nav_link(
+    context: template.RequestContext, name: str, label: str, icon_name: str, exact: bool = False, **extras: Any
+) -> dict[str, Any]:
+    """A sidebar link, marked as current on its page and on the pages below its address."""
+    try:
+        address = reverse(name, args=[context["project"].slug])
+    except NoReverseMatch:
+        return {}
+    path = context.request.path
+    current = path == address if exact else path.startswith(address)
+    return {"address": address, "label": label, "icon_name": icon_name, "current": current, **extras}
+
+
+@register.simple_tag(takes_context=True)
+def waiting_toasts(context: template.Context) -> SafeString:
+    # The error pages have no request, and an htmx answer carries its toasts in a header.
+    request = getattr(context, "request", None)
+    return json_script(take_toasts(request) if request and "HX-Request" not in request.headers else [], "messages")
+
+
+@register.simple_tag
+def word_diff(before: str, after: str) -> SafeString:
+    old, new = WORDS.findall(before), WORDS.findall(after)
+    matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
+    pieces = []
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        removed, added = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
+        pieces += [("span", added)] if change == "equal" else [("del", removed), ("ins", added)]
+    return format_html_join("", "<{0}>{1}</{0}>", (piece for piece in pieces if piece[1]))
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if not moment:
+        return "never"
+    recent = timezone.now() - moment < timedelta(minutes=1)
+    words = "just now" if recent else f"{timesince(moment, depth=1)} ago"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), f"{moment:%F %R %Z}", words)
+
+
+@register.filter
+def number(value: Any) -> Any:
+    return f"{value:,}" if isinstance(value, int) else value
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return f"{share:.{digits}%}" if isinstance(share, int | float) else "–"

@@ -1,0 +1,5 @@
+"""Replace secrets and personal details with stable placeholders, and drop embedded images."""
+
+from m2client.redaction.redactor import Redactor
+
+__all__ = ["Redactor"]

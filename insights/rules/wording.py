@@ -1,30 +1,79 @@
-"""What one revision of an insight says, and whom it is for."""
+"""What one revision of an insight says, and whom it is for. Forms, the API and rule files all validate with this."""
 
 from datetime import date
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from insights.rules import limits
+from insights.rules.conditions import Facts, parse_condition
+from insights.rules.suggestions import did_you_mean, spell_place
+from insights.rules.text import clean_json, clean_text
+
+
+def _cleaned(value: Any) -> Any:
+    return clean_text(value) if isinstance(value, str) else value
+
+
+def _distinct(texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+Clean = BeforeValidator(_cleaned)
+Example = Annotated[str, Field(max_length=limits.MAX_EXAMPLE_CHARS), Clean]
+Name = Annotated[str, Field(max_length=limits.MAX_NAME_CHARS), Clean]
+Names = Annotated[list[Name], Field(max_length=limits.MAX_RELATED_RULES), AfterValidator(_distinct)]
 
 
 class RuleTest(BaseModel):
     """A task and context that must, or must not, get the rule."""
 
-    task: str
+    model_config = ConfigDict(extra="forbid")
+
+    task: Annotated[str, Field(min_length=1, max_length=limits.MAX_TEST_TASK_CHARS), Clean]
     context: dict[str, Any] = {}
     served: bool = True
+
+    @field_validator("context")
+    @classmethod
+    def _check_context(cls, context: dict[str, Any]) -> dict[str, Any]:
+        Facts("", context)
+        return clean_json(context)
 
 
 class Wording(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    trigger: str = ""
-    rule: str
-    category: str = ""
-    examples: list[str] = []
+    trigger: Annotated[str, Field(max_length=limits.MAX_TRIGGER_CHARS), Clean] = ""
+    rule: Annotated[str, Field(min_length=1, max_length=limits.MAX_RULE_CHARS), Clean]
+    category: Annotated[str, Field(max_length=limits.MAX_CATEGORY_CHARS), Clean] = ""
+    examples: Annotated[list[Example], Field(max_length=limits.MAX_EXAMPLES), AfterValidator(_distinct)] = []
     condition: dict[str, Any] = {}
     always: bool = False
-    priority: int = 0
-    supersedes: list[str] = []
-    conflicts: list[str] = []
+    priority: Annotated[int, Field(ge=-limits.MAX_PRIORITY, le=limits.MAX_PRIORITY)] = 0
+    supersedes: Names = []
+    conflicts: Names = []
     expires: date | None = None
-    tests: list[RuleTest] = []
+    tests: Annotated[list[RuleTest], Field(max_length=limits.MAX_RULE_TESTS)] = []
+
+    @field_validator("condition")
+    @classmethod
+    def _check_condition(cls, condition: dict[str, Any]) -> dict[str, Any]:
+        parse_condition(condition)
+        return clean_json(condition)
+
+
+def describe_errors(error: ValidationError) -> list[str]:
+    """One line for each mistake, beginning with its place."""
+    lines = []
+    for mistake in error.errors():
+        place, message = mistake["loc"], mistake["msg"]
+        if cause := mistake.get("ctx", {}).get("error") if mistake["type"] == "value_error" else None:
+            place, message = place + getattr(cause, "place", ()), getattr(cause, "message", str(cause))
+        elif mistake["type"] == "extra_forbidden":
+            fields = Wording.model_fields if len(place) == 1 else RuleTest.model_fields
+            message = f"unknown field.{did_you_mean(str(place[-1]), fields)}"
+        elif mistake["type"] in ("missing", "string_too_short"):
+            message = "cannot be empty."
+        lines.append(f"{spell_place(place)}: {message}" if place else message)
+    return lines

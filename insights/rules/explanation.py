@@ -1,0 +1,69 @@
+"""Why one rule was, or was not, in one answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from insights.rules.conditions import Clause, Facts, explain_condition, matches
+from insights.rules.selection import Reason, Rule, Selection, Verdict, is_expired
+
+_MESSAGES = {
+    Reason.ALWAYS: "Served: it is an always rule and applies to this caller.",
+    Reason.RANKED: "Served: it is among the best matches for the task.",
+    Reason.NOT_IN_RELEASE: "It is not in this release.",
+    Reason.RETIRED: "It was retired, which withdraws it from every release.",
+    Reason.EXPIRED: "It expired after {expires}.",
+    Reason.CONDITION: "Its condition is not met.",
+    Reason.BELOW_FLOOR: "It is not close enough to the task: its score is under the floor.",
+    Reason.SUPERSEDED: "It is superseded by {other}, which applies to this caller.",
+    Reason.CONFLICT: "It conflicts with {other}, which came first.",
+    Reason.DUPLICATE: "It says the same as {other}, which came first.",
+    Reason.MAX_TOKENS: "There was no room for it within max_tokens.",
+    Reason.OUTRANKED: "It applies, but other rules ranked higher and took all k places.",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    id: Any
+    served: bool
+    reason: Reason
+    message: str
+    score: float | None
+    floor: float
+    clauses: list[Clause]
+    # The rule that kept this one out.
+    other_id: Any = None
+
+
+def explain_rule(
+    rule: Rule,
+    *,
+    condition: Mapping[str, Any],
+    expires: date | None,
+    facts: Facts,
+    today: date,
+    score: float | None,
+    floor: float,
+    selection: Selection[Any],
+    absent: Reason | None = None,
+) -> Explanation:
+    """`absent` says why the rule is not in the release at all. Otherwise the first step that stopped it is given."""
+    served = absent is None and any(each.id == rule.id for each, _ in selection.served)
+    if absent:
+        verdict = Verdict(absent)
+    elif served:
+        verdict = Verdict(Reason.ALWAYS if rule.always else Reason.RANKED)
+    elif is_expired(expires, today):
+        verdict = Verdict(Reason.EXPIRED)
+    elif not matches(condition, facts):
+        verdict = Verdict(Reason.CONDITION)
+    elif rule.id in selection.passed_over:
+        verdict = selection.passed_over[rule.id]
+    else:
+        verdict = Verdict(Reason.BELOW_FLOOR if score is None or score < floor else selection.rest)
+    reason, other = verdict
+    message = _MESSAGES[reason].format(expires=expires, other=other and f"“{other.name}”")
+    clauses = explain_condition(condition, facts)
+    return Explanation(rule.id, served, reason, message, score, floor, clauses, other.id if other else None)

@@ -1,0 +1,153 @@
+"""Which of the eligible rules one answer holds. A pure function that reads only as far down the ranking as it must."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from insights.rules.sameness import gist, trigger_gist
+
+# What one point of priority adds to a score when rules are put in order.
+PRIORITY_STEP = 0.05
+# The search for k rules ends after passing over this many, or this many that were too long.
+MAX_PASSED_OVER = 200
+MAX_TOO_LONG = 10
+
+
+class Reason(StrEnum):
+    ALWAYS = "always"
+    RANKED = "ranked"
+    NOT_IN_RELEASE = "not_in_release"
+    RETIRED = "retired"
+    EXPIRED = "expired"
+    CONDITION = "condition"
+    BELOW_FLOOR = "below_floor"
+    SUPERSEDED = "superseded"
+    CONFLICT = "conflict"
+    DUPLICATE = "duplicate"
+    MAX_TOKENS = "max_tokens"
+    OUTRANKED = "outranked"
+
+
+@dataclass(eq=False)
+class Rule:
+    id: Any
+    # What `supersedes` and `conflicts` call it.
+    name: str
+    trigger: str
+    rule: str
+    priority: int = 0
+    always: bool = False
+    supersedes: Sequence[str] = ()
+    conflicts: Sequence[str] = ()
+
+    @cached_property
+    def gists(self) -> tuple[str, str]:
+        return trigger_gist(self.trigger), gist(self.rule)
+
+
+AnyRule = TypeVar("AnyRule", bound=Rule)
+
+
+class Budget(NamedTuple):
+    max_tokens: int
+    # The tokens of the prompt block that holds these rules.
+    measure: Callable[[Sequence[Any]], int]
+
+
+class Verdict(NamedTuple):
+    reason: Reason
+    other: Rule | None = None
+
+
+@dataclass
+class Selection(Generic[AnyRule]):
+    served: list[tuple[AnyRule, float | None]] = field(default_factory=list)
+    passed_over: dict[Any, Verdict] = field(default_factory=dict)
+    # Why the rules further down were not looked at.
+    rest: Reason = Reason.OUTRANKED
+
+
+def standing(score: Any, priority: Any) -> Any:
+    """What the ranking is ordered by, for numbers or arrays of them. The floor applies to the score alone."""
+    return score + PRIORITY_STEP * priority
+
+
+def is_expired(expires: date | None, today: date) -> bool:
+    return expires is not None and expires < today
+
+
+def select(
+    always: Iterable[AnyRule],
+    ranked: Iterable[tuple[AnyRule, float]],
+    *,
+    k: int,
+    superseders: Callable[[AnyRule], Iterable[AnyRule]],
+    budget: Budget | None = None,
+) -> Selection[AnyRule]:
+    """Take the `always` rules, then up to k of `ranked`: eligible rules above the floor, best standing first.
+
+    `superseders` gives the eligible rules that supersede a rule, wherever they rank.
+    """
+    answer = _Answer(superseders, budget)
+    for rule in sorted(always, key=lambda rule: (-rule.priority, rule.id)):
+        answer.offer(rule, None)
+    stream = iter(ranked)
+    taken = passed_over = too_long = 0
+    while taken < k and passed_over < MAX_PASSED_OVER and too_long < MAX_TOO_LONG and (scored := next(stream, None)):
+        verdict = answer.offer(*scored)
+        taken += verdict is None
+        passed_over += verdict is not None
+        too_long += verdict is not None and verdict.reason is Reason.MAX_TOKENS
+    if too_long == MAX_TOO_LONG:
+        answer.selection.rest = Reason.MAX_TOKENS
+    return answer.selection
+
+
+class _Answer(Generic[AnyRule]):
+    """The rules taken so far, indexed so that judging the next does not depend on how many there are."""
+
+    def __init__(self, superseders: Callable[[AnyRule], Iterable[AnyRule]], budget: Budget | None) -> None:
+        self.superseders, self.budget = superseders, budget
+        self.selection: Selection[AnyRule] = Selection()
+        self.rules: list[AnyRule] = []
+        self.by_name: dict[str, AnyRule] = {}
+        self.by_rival: dict[str, AnyRule] = {}
+        self.by_gist: dict[str, dict[str, AnyRule]] = {}
+
+    def offer(self, rule: AnyRule, score: float | None) -> Verdict | None:
+        if verdict := self.objection(rule):
+            self.selection.passed_over[rule.id] = verdict
+            return verdict
+        self.selection.served.append((rule, score))
+        self.rules.append(rule)
+        self.by_name[rule.name] = rule
+        for name in (*rule.conflicts, *rule.supersedes):
+            self.by_rival.setdefault(name, rule)
+        trigger, text = rule.gists
+        self.by_gist.setdefault(text, {})[trigger] = rule
+        return None
+
+    def objection(self, rule: AnyRule) -> Verdict | None:
+        # Two rules that supersede each other are merely in conflict: otherwise neither would be served.
+        if newer := [other for other in self.superseders(rule) if other.name not in rule.supersedes]:
+            return Verdict(Reason.SUPERSEDED, min(newer, key=lambda other: other.id))
+        if rival := self.by_rival.get(rule.name):
+            return Verdict(Reason.CONFLICT, rival)
+        for name in rule.conflicts:
+            if rival := self.by_name.get(name):
+                return Verdict(Reason.CONFLICT, rival)
+        if twin := self.twin(rule):
+            return Verdict(Reason.DUPLICATE, twin)
+        if self.budget and self.budget.measure([*self.rules, rule]) > self.budget.max_tokens:
+            return Verdict(Reason.MAX_TOKENS)
+        return None
+
+    def twin(self, rule: AnyRule) -> AnyRule | None:
+        """The same instruction under another trigger is another rule, unless one of the two has no trigger."""
+        trigger, text = rule.gists
+        if by_trigger := self.by_gist.get(text):
+            return by_trigger.get(trigger) or by_trigger.get("") if trigger else next(iter(by_trigger.values()))
+        return None

@@ -6,10 +6,9 @@ the same words remain, in the same order, once punctuation, capitals, politeness
 
 import re
 
-_WORD_EDGES = re.compile(r"""^["'“‘(`*]+(?=\w)|(?<=\w)["'”’)`*.,;:!?]+$""")
-_FILLER = re.compile(
-    r"(?<!\S)(?:a|an|the|please|kindly|always|that|(?:make|be) sure to|remember to|you (?:should|must)|[–—•])(?!\S)"
-)
+_CLOSING_PUNCTUATION = re.compile(r"""(?<=[\w"'`)])[.,;:!?。]$""")
+_EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _SYNONYMS = {
     "don't": "not",
     "do not": "not",
@@ -19,18 +18,27 @@ _SYNONYMS = {
     "verify": "check",
     "make sure": "ensure",
     "whenever": "when",
+    "asks for": "requests",
+    **dict.fromkeys(["a", "an", "the", "that", "please", "kindly", "–", "—"], ""),
+    **dict.fromkeys(["make sure to", "be sure to", "remember to", "you should", "you must"], ""),
 }
-_SYNONYM = re.compile(rf"(?<!\S)(?:{'|'.join(_SYNONYMS)})(?!\S)")
+_SYNONYM = re.compile(rf"(?<!\S)(?:{'|'.join(sorted(_SYNONYMS, key=len, reverse=True))})(?!\S)")
 
 
 def gist(text: str) -> str:
-    words = [_WORD_EDGES.sub("", word) for word in text.replace("’", "'").split()]
     shouted = text.isupper()
-    # Flags, paths and names in code keep their case: -d is not -D.
-    plain = " ".join(word.lower() if shouted or word.replace("'", "").isalpha() else word for word in words)
-    kept = " ".join(_FILLER.sub("", plain).split())
-    return _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], kept) or plain
+    words = [
+        _CLOSING_PUNCTUATION.sub("", word) for word in _EMPHASIS.sub(r"\1", text).translate(_STRAIGHT_QUOTES).split()
+    ]
+    plain = " ".join(word.lower() if shouted or _is_prose(word) else word for word in words)
+    kept = " ".join(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain).split())
+    return kept.removeprefix("always ") or plain
 
 
 def trigger_gist(trigger: str) -> str:
     return gist(trigger).removeprefix("when ").removeprefix("if ")
+
+
+def _is_prose(word: str) -> bool:
+    """Flags, paths and quoted values keep their case: -d is not -D."""
+    return word[0].isalpha() and word.replace("'", "").replace("-", "").isalpha()

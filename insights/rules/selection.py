@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from insights.rules.sameness import gist, trigger_gist
+from m2client.prompt import CLOSING, OPENING, render_entry
+from m2client.tokens import estimate_tokens
 
 # What one point of priority adds to a score when rules are put in order.
 PRIORITY_STEP = 0.05
 # The search for k rules ends after passing over this many, or this many that were too long.
 MAX_PASSED_OVER = 200
 MAX_TOO_LONG = 10
+_WRAPPER_TOKENS = estimate_tokens(f"{OPENING}\n{CLOSING}")
 
 
 class Reason(StrEnum):
@@ -47,14 +50,12 @@ class Rule:
     def gists(self) -> tuple[str, str]:
         return trigger_gist(self.trigger), gist(self.rule)
 
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(f"{render_entry(self)}\n")
+
 
 AnyRule = TypeVar("AnyRule", bound=Rule)
-
-
-class Budget(NamedTuple):
-    max_tokens: int
-    # The tokens of the prompt block that holds these rules.
-    measure: Callable[[Sequence[Any]], int]
 
 
 class Verdict(NamedTuple):
@@ -85,13 +86,13 @@ def select(
     *,
     k: int,
     superseders: Callable[[AnyRule], Iterable[AnyRule]],
-    budget: Budget | None = None,
+    max_tokens: int | None = None,
 ) -> Selection[AnyRule]:
     """Take the `always` rules, then up to k of `ranked`: eligible rules above the floor, best standing first.
 
     `superseders` gives the eligible rules that supersede a rule, wherever they rank.
     """
-    answer = _Answer(superseders, budget)
+    answer = _Answer(superseders, max_tokens)
     for rule in sorted(always, key=lambda rule: (-rule.priority, rule.id)):
         answer.offer(rule, None)
     stream = iter(ranked)
@@ -109,10 +110,10 @@ def select(
 class _Answer(Generic[AnyRule]):
     """The rules taken so far, indexed so that judging the next does not depend on how many there are."""
 
-    def __init__(self, superseders: Callable[[AnyRule], Iterable[AnyRule]], budget: Budget | None) -> None:
-        self.superseders, self.budget = superseders, budget
+    def __init__(self, superseders: Callable[[AnyRule], Iterable[AnyRule]], max_tokens: int | None) -> None:
+        self.superseders, self.max_tokens = superseders, max_tokens
         self.selection: Selection[AnyRule] = Selection()
-        self.rules: list[AnyRule] = []
+        self.tokens = _WRAPPER_TOKENS
         self.by_name: dict[str, AnyRule] = {}
         self.by_rival: dict[str, AnyRule] = {}
         self.by_gist: dict[str, dict[str, AnyRule]] = {}
@@ -122,7 +123,8 @@ class _Answer(Generic[AnyRule]):
             self.selection.passed_over[rule.id] = verdict
             return verdict
         self.selection.served.append((rule, score))
-        self.rules.append(rule)
+        if self.max_tokens is not None:
+            self.tokens += rule.tokens
         self.by_name[rule.name] = rule
         for name in (*rule.conflicts, *rule.supersedes):
             self.by_rival.setdefault(name, rule)
@@ -141,7 +143,7 @@ class _Answer(Generic[AnyRule]):
                 return Verdict(Reason.CONFLICT, rival)
         if twin := self.twin(rule):
             return Verdict(Reason.DUPLICATE, twin)
-        if self.budget and self.budget.measure([*self.rules, rule]) > self.budget.max_tokens:
+        if self.max_tokens is not None and self.tokens + rule.tokens > self.max_tokens:
             return Verdict(Reason.MAX_TOKENS)
         return None
 

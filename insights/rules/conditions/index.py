@@ -5,7 +5,7 @@ key with a few characters of a value, or a key alone. Given a choice, it goes wh
 """
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from insights.rules.conditions.facts import TASK, Facts
@@ -15,6 +15,8 @@ from insights.rules.conditions.tree import Condition, Group, KeyTest, Not, Prese
 
 UNCONDITIONAL = 0
 FRAGMENT_CHARS = 8
+# Up to here, searching the values for each filed fragment is quicker than cutting them into fragments.
+_FEW_FRAGMENTS = 100
 # A term that any value satisfies is a last resort, however few conditions it holds.
 _UNSELECTIVE_COST = 1_000_000
 
@@ -71,9 +73,8 @@ class ConditionIndex:
         for key in (TASK, *facts.values):
             for probe in self._probes.get(key, ()):
                 filed = self._filed[key, probe]
-                for text in set(_drawn(facts, key, probe)):
-                    if text in filed:
-                        numbers.update(filed[text])
+                for text in _present(filed, facts, key, probe):
+                    numbers.update(filed[text])
         return numbers
 
     def _terms(self, node: Condition, *, outcome: bool) -> list[Term]:
@@ -112,13 +113,17 @@ class ConditionIndex:
         )
 
 
-def _drawn(facts: Facts, key: str, probe: Probe | None) -> Iterator[str]:
+def _present(filed: dict[str, list[int]], facts: Facts, key: str, probe: Probe | None) -> Iterable[str]:
+    """The filed texts that the key's values have."""
     if probe is None:
-        yield ""
-        return
-    for value in facts.read(key, probe.read):
-        if value is not None:
-            yield from _fragments(value, probe.size) if probe.size else (value,)
+        return list(filed)
+    values = [value for value in facts.read(key, probe.read) if value is not None]
+    if probe.size is None:
+        return {value for value in values if value in filed}
+    if len(filed) <= _FEW_FRAGMENTS:
+        joined = "\0".join(values)
+        return [fragment for fragment in list(filed) if fragment in joined]
+    return {fragment for value in values for fragment in _fragments(value, probe.size) if fragment in filed}
 
 
 def _fragments(text: str, size: int) -> list[str]:

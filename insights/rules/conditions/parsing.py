@@ -22,7 +22,11 @@ _SYNONYMS = {
     **dict.fromkeys(["regex", "matches", "match", "like", "pattern", "startswith", "prefix"], "glob"),
     **dict.fromkeys(["endswith", "suffix", "host"], "domain"),
     **dict.fromkeys(["mentions", "keywords"], "words"),
-    **{"min": "gte", "max": "lte", "semver": "version", "includes": "contains", "has": "contains"},
+    "min": "gte",
+    "max": "lte",
+    "semver": "version",
+    "includes": "contains",
+    "has": "contains",
 }
 _NEGATIONS = {"not", "ne", "neq", "!=", "nin", "not_in", "notin", "is_not"}
 _CONNECTIVES = {"and": "all", "or": "any", "allof": "all", "anyof": "any", "all": "all", "any": "any", "not": "not"}

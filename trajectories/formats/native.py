@@ -1,0 +1,50 @@
+"""Our own format, which `m2-server inspect` prints and the client uploads."""
+
+import msgspec
+
+from m2client.trajectory import Trajectory
+from trajectories.formats.parts.format import BadLog, Format, Record
+from trajectories.formats.parts.messages import ROLES
+from trajectories.formats.parts.outcomes import as_outcome
+from trajectories.formats.parts.values import as_name, as_text, as_time, first_item
+
+
+def recognises(record: Record) -> bool:
+    step = first_item(record.get("steps"))
+    return "steps" in record and not step.keys() & {"content", "source"} and ("role" in step or record["steps"] == [])
+
+
+def read(records: list[Record]) -> Trajectory:
+    run = {key: value for key, value in records[0].items() if value is not None}
+    run |= {
+        "id": as_name(run.get("id")),
+        "outcome": as_outcome(run.get("outcome")),
+        "started_at": as_time(run.get("started_at")),
+    }
+    try:
+        trajectory = msgspec.convert(run, Trajectory)
+    except msgspec.ValidationError:
+        trajectory = _read_loosely(run)
+    if not trajectory.task:
+        trajectory.task = next((step.text for step in trajectory.steps if step.role == "user" and step.text), "")
+    return trajectory
+
+
+def _read_loosely(run: Record) -> Trajectory:
+    """Allows what hand-written exporters produce: nulls, "assistant" for the agent, an object as the observation."""
+    steps = [_tidied(step) if isinstance(step, dict) else step for step in run["steps"]]
+    try:
+        return msgspec.convert(run | {"steps": steps}, Trajectory, strict=False)
+    except msgspec.ValidationError as error:
+        reason, _, path = str(error).rpartition(" - at ")
+        raise BadLog(f"{path} is not valid: {'an unknown value' if 'enum' in reason else reason}.") from error
+
+
+def _tidied(step: Record) -> Record:
+    return {key: value for key, value in step.items() if value is not None} | {
+        "role": ROLES.get(as_name(step.get("role")).strip().lower(), step.get("role")),
+        "observation": as_text(step.get("observation")),
+    }
+
+
+FORMAT = Format("native", "native trajectories", recognises, read)

@@ -1,0 +1,39 @@
+"""The one shape that every log format has."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from m2client.trajectory import Trajectory
+
+# A JSON object: a line, an element of an array, or a whole file.
+Record = dict[str, Any]
+# Pieces of runs, each with the key of the run it belongs to. The key None marks a piece that is a whole run.
+Pieces = Iterable[tuple[str | None, Record]]
+NumberedRecords = Iterator[tuple[int, Record]]
+
+
+class BadLog(Exception):
+    """Input that cannot be read. The message is shown to the user, so it never quotes the log's values."""
+
+
+def whole_run(record: Record) -> Pieces:
+    return [(None, record)]
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    name: str
+    title: str
+    recognises: Callable[[Record], bool]
+    # Turns the pieces of one run into its trajectory.
+    read: Callable[[list[Record]], Trajectory]
+    pieces: Callable[[Record], Pieces] = whole_run
+    # For pieces without a key of their own: whether this one starts another run.
+    opens_run: Callable[[Record], bool] | None = None
+    # Tried last, because more particular formats hold the same keys.
+    generic: bool = False
+    # For runs spread over several files of a folder: the name that those files share, or None.
+    shared_name: Callable[[str], str | None] | None = None
+    # For formats that are not JSON: given the start of a text and its lines, its records, or None for another kind.
+    split_text: Callable[[str, Iterator[str]], NumberedRecords | None] | None = None

@@ -1,0 +1,83 @@
+"""Gathers the pieces of runs and reads each run once it is whole."""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from trajectories.formats.parts.format import BadLog, Format, Record
+from trajectories.reading import limits
+from trajectories.reading.cleaning import cleaned
+from trajectories.reading.json_stream import TOO_DEEP
+from trajectories.reading.results import Found, Problem
+
+logger = logging.getLogger(__name__)
+
+# What a format raises when a field is missing or holds something that its producer never writes there.
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
+NO_STEPS = "The run has no steps."
+
+
+@dataclass
+class Run:
+    log_format: Format
+    file: str
+    place: str
+    pieces: list[Record] = field(default_factory=list)
+    size: int = 0
+
+    def read(self) -> Found | Problem:
+        try:
+            if self.size > limits.MAX_RUN_CHARS:
+                raise BadLog(f"One run is larger than {limits.in_megabytes(limits.MAX_RUN_CHARS)}.")
+            trajectory = self.log_format.read(self.pieces)
+            if not trajectory.steps:
+                raise BadLog(NO_STEPS)
+            if trajectory.source == "native":
+                trajectory.source = self.log_format.name
+            return Found(self.file, cleaned(trajectory))
+        except (BadLog, RecursionError, *MISSHAPEN) as error:
+            return self.problem(error)
+
+    def problem(self, error: Exception) -> Problem:
+        if isinstance(error, BadLog | RecursionError):
+            return Problem(self.file, self.place, str(error) if isinstance(error, BadLog) else TOO_DEEP)
+        # Only the kind of error is logged: its message could quote the log.
+        logger.info("A %s record raised %s", self.log_format.name, type(error).__name__)
+        cause = f"This looks like {self.log_format.title}, but a field is missing or has an unexpected type."
+        return Problem(self.file, self.place, cause)
+
+
+class Gatherer:
+    """Runs may interleave, so they stay open until `close`, or until the memory they hold is needed."""
+
+    def __init__(self) -> None:
+        self._open: OrderedDict[tuple[str, str, str], Run] = OrderedDict()
+        self._size = 0
+
+    def add(self, run: Run, key: str, log_name: str = "") -> Iterator[Found | Problem]:
+        """Add a run of one piece to the open run with the same key."""
+        identity = (run.log_format.name, log_name, key)
+        opens_run = run.log_format.opens_run
+        if identity in self._open and opens_run and opens_run(run.pieces[0]):
+            yield self._finish(identity)
+        gathered = self._open.setdefault(identity, Run(run.log_format, run.file, run.place))
+        self._open.move_to_end(identity)
+        if gathered.size > limits.MAX_RUN_CHARS:
+            return
+        gathered.pieces += run.pieces
+        gathered.size += run.size
+        self._size += run.size
+        if gathered.size > limits.MAX_RUN_CHARS:
+            gathered.pieces.clear()
+        while self._size > limits.MAX_OPEN_RUNS_CHARS and len(self._open) > 1:
+            yield self._finish(next(iter(self._open)))
+
+    def close(self) -> Iterator[Found | Problem]:
+        while self._open:
+            yield self._finish(next(iter(self._open)))
+
+    def _finish(self, identity: tuple[str, str, str]) -> Found | Problem:
+        run = self._open.pop(identity)
+        self._size -= run.size
+        return run.read()

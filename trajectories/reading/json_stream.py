@@ -1,0 +1,133 @@
+"""JSON Lines, JSON arrays and single documents as one stream of values, with only the current one in memory.
+
+After damage, reading goes on at the next line that starts like a record.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from trajectories.reading import limits
+from trajectories.reading.text import Text, too_long
+
+CHUNK_CHARS = 256 * 1024
+# An error this near the end of the buffer may only be a literal or an escape that the buffer cuts in two.
+LONGEST_TOKEN = 16
+GAP = re.compile(r"[\s,\0\ufeff\x1a\x1e]*")
+TOO_DEEP = f"The JSON is nested more than {limits.MAX_NESTING} levels deep."
+DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
+
+
+class Value(NamedTuple):
+    place: str
+    value: Any
+    size: int
+
+
+class Damage(NamedTuple):
+    place: str
+    cause: str
+
+
+class ArrayEnd:
+    """A top-level array is over. Bare messages on either side of it belong to different runs."""
+
+
+class JsonStream:
+    def __init__(self, text: Text) -> None:
+        self._text = text
+        self._buffer = ""
+        self._position = 0
+        self._line = 1
+        self._indent: int | None = 0
+
+    def __iter__(self) -> Iterator[Value | Damage | ArrayEnd]:
+        while opening := self._skip_gap():
+            if opening == "[":
+                yield from self._array()
+                yield ArrayEnd()
+                continue
+            item = self._value(f"line {self._line}")
+            yield item
+            if isinstance(item, Damage):
+                self._skip_to_line(r"[{\[]")
+
+    def _array(self) -> Iterator[Value | Damage]:
+        first_line = self._line
+        self._advance(self._position + 1)
+        number = 0
+        while (opening := self._skip_gap()) != "]":
+            number += 1
+            place = f"line {self._line}, item {number}"
+            if not opening:
+                yield Damage(place, "The file is cut off: its array never closes.")
+                return
+            indent = self._indent if self._line > first_line else None
+            item = self._value(place)
+            if isinstance(item, Value):
+                yield item
+            elif indent is None:
+                yield Damage(place, f"{item.cause} The rest of this array cannot be read.")
+                self._skip_to_line(r"[{\[]")
+                return
+            else:
+                yield item
+                if not self._skip_to_line(rf"[ \t]{{{indent}}}[{{\[]|\]"):
+                    return
+        self._advance(self._position + 1)
+
+    def _value(self, place: str) -> Value | Damage:
+        while True:
+            try:
+                value, end = DECODER.raw_decode(self._buffer, self._position)
+            except json.JSONDecodeError as error:
+                ran_out = error.msg.startswith("Unterminated") or error.pos > len(self._buffer) - LONGEST_TOKEN
+                reason, error_position = error.msg.removesuffix(" at"), error.pos
+            except RecursionError:
+                return Damage(place, TOO_DEEP)
+            except ValueError:
+                return Damage(place, "A number has too many digits.")
+            else:
+                size = end - self._position
+                self._advance(end)
+                return Value(place, value, size)
+            if not ran_out:
+                line = self._line + self._buffer.count("\n", self._position, error_position)
+                return Damage(place, f"Not valid JSON: {reason.lower()} on line {line}.")
+            if not self._fill():
+                return Damage(place, "The record is cut off or is not JSON.")
+
+    def _fill(self) -> bool:
+        """Read on. Growing by a multiple keeps the repeated attempts at one large value linear in its size."""
+        held = len(self._buffer) - self._position
+        if held > limits.MAX_RECORD_CHARS:
+            raise too_long()
+        more = self._text.read(min(max(CHUNK_CHARS, 3 * held), limits.MAX_RECORD_CHARS + 1 - held))
+        self._buffer = self._buffer[self._position :] + more
+        self._position = 0
+        return bool(more)
+
+    def _advance(self, position: int) -> None:
+        self._line += self._buffer.count("\n", self._position, position)
+        self._position = position
+
+    def _skip_gap(self) -> str:
+        """The first character of the next value, or nothing at the end of the text."""
+        while (end := GAP.match(self._buffer, self._position).end()) == len(self._buffer):  # type: ignore[union-attr]
+            if not self._fill():
+                return ""
+        line_start = self._buffer.rfind("\n", self._position, end)
+        self._indent = end - line_start - 1 if line_start >= 0 else None
+        self._advance(end)
+        return self._buffer[end]
+
+    def _skip_to_line(self, opening: str) -> bool:
+        pattern = re.compile(rf"\n(?={opening})")
+        while not (found := pattern.search(self._buffer, self._position)):
+            self._advance(max(self._position, len(self._buffer) - CHUNK_CHARS // 4))
+            if not self._fill():
+                self._advance(len(self._buffer))
+                return False
+        self._advance(found.start())
+        return True

@@ -1,0 +1,27 @@
+"""What reading yields. `file` is a source's name, followed by the entry's path if it is an archive."""
+
+from dataclasses import dataclass
+
+from m2client.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class Found:
+    file: str
+    trajectory: Trajectory
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    place: str  # "line 12", or empty when it is about the whole file
+    cause: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    file: str
+    reason: str
+
+
+Result = Found | Problem | Skipped

@@ -1,0 +1,40 @@
+"""How an API call proves its project and scope."""
+
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from teams.errors import Forbidden, Unauthenticated
+from teams.keyring import use_key
+from teams.models import ApiKey
+from teams.ratelimit import BAD_KEYS_PER_CLIENT, client_address
+
+
+class KeyRequest(HttpRequest):
+    """A request whose key has been checked. Reach objects only through `auth.project`."""
+
+    auth: ApiKey
+
+
+class KeyAuth(HttpBearer):
+    """Admits a key that has any one of the scopes."""
+
+    def __init__(self, *scopes: str) -> None:
+        super().__init__()
+        self.scopes = scopes
+
+    def __call__(self, request: HttpRequest) -> ApiKey:
+        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+        if scheme.lower() != "bearer" or not token.strip():
+            raise Unauthenticated("Send an API key in the header `Authorization: Bearer KEY`.")
+        return self.authenticate(request, token.strip())
+
+    def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
+        key = use_key(token)
+        if key is None:
+            BAD_KEYS_PER_CLIENT.spend(client_address(request))
+            raise Unauthenticated("This API key is unknown or was revoked.")
+        if not any(scope in key.scopes for scope in self.scopes):
+            raise Forbidden(
+                f"This call needs the scope {' or '.join(self.scopes)}; the key has {', '.join(key.scopes)}."
+            )
+        return key

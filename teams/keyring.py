@@ -1,0 +1,83 @@
+"""The API keys that this process has verified, so that a query needs no database round trip."""
+
+import math
+import time
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from teams.background import Repeating
+from teams.errors import RateLimited
+from teams.models import ApiKey
+from teams.tokens import token_digest
+
+RECHECK_SECONDS = 1
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+@dataclass(slots=True)
+class _Verified:
+    key: ApiKey
+    used: bool = False
+    minute: int = 0
+    requests: int = 0
+
+
+_verified: dict[str, _Verified] = {}
+
+
+def use_key(token: str) -> ApiKey | None:
+    """The live key with this secret, its project loaded. Counts one request against its rate."""
+    digest = token_digest(token)
+    entry = _verified.get(digest)
+    if entry is None:
+        key = ApiKey.objects.select_related("project").filter(digest=digest, revoked_at=None).first()
+        if key is None:
+            return None
+        entry = _verified[digest] = _Verified(key)
+        _rechecking.start()
+    now = time.monotonic()
+    if entry.minute != now // 60:
+        entry.minute, entry.requests = int(now // 60), 0
+    entry.requests += 1
+    entry.used = True
+    if entry.requests > settings.M2_KEY_REQUESTS_PER_MINUTE:
+        raise RateLimited("This key has made too many requests in one minute.", wait=math.ceil(60 - now % 60))
+    return entry.key
+
+
+def forget_key(key: ApiKey) -> None:
+    _verified.pop(key.digest, None)
+
+
+def recheck_keys() -> None:
+    """Drop revoked keys and note use. While the database is away this raises, and verified keys keep working."""
+    known = _verified.copy()
+    live = ApiKey.objects.select_related("project").filter(revoked_at=None).in_bulk(known, field_name="digest")
+    now = timezone.now()
+    used = []
+    for digest, entry in known.items():
+        if digest not in live:
+            _verified.pop(digest, None)
+            continue
+        key = entry.key = live[digest]
+        if entry.used and (key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION):
+            used.append(key.pk)
+        entry.used = False
+    _newly_used.update(used)
+    if used:
+        _noting_use.start()
+
+
+def note_key_use() -> None:
+    """On its own thread, since a write may wait for a lock and must not hold up a revocation."""
+    used = _newly_used.copy()
+    ApiKey.objects.filter(pk__in=used).update(last_used_at=timezone.now())
+    _newly_used.difference_update(used)
+
+
+_newly_used: set[int] = set()
+_rechecking = Repeating(recheck_keys, every=RECHECK_SECONDS)
+_noting_use = Repeating(note_key_use, every=RECHECK_SECONDS)

@@ -1,0 +1,16 @@
+from ninja import Field, Schema
+from ninja.pagination import LimitOffsetPagination
+
+MAX_PAGE_SIZE = 1000
+MAX_OFFSET = 10**9
+
+
+class Paging(LimitOffsetPagination):
+    """A `limit` above the largest page gives the largest page."""
+
+    class Input(Schema):
+        limit: int = Field(100, ge=1, description=f"At most {MAX_PAGE_SIZE} are returned.")
+        offset: int = Field(0, ge=0, le=MAX_OFFSET)
+
+    def __init__(self) -> None:
+        super().__init__(max_limit=MAX_PAGE_SIZE)

@@ -1,0 +1,14 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from teams.pages import home, signing_in
+
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("account/", home.account, name="account"),
+    path("projects/new/", home.new_project, name="project-new"),
+    path("login/", signing_in.SignIn.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("setup/<slug:token>/", signing_in.setup, name="setup"),
+    path("join/<slug:token>/", signing_in.join, name="join"),
+]

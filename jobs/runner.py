@@ -1,0 +1,111 @@
+"""Runs jobs in turns, one batch at a time, so that one project's long job never holds up another's."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models import QuerySet
+
+from jobs import leases
+from jobs.handlers import HANDLERS, JobFailed, Progress, RetryLater, Work
+from jobs.models import Job, JobState
+from teams.background import Repeating
+
+logger = logging.getLogger(__name__)
+
+MAX_JOBS_AT_ONCE = 4
+TURN_SECONDS = 0.5
+# A batch that takes longer is taken for hung: its lease runs out and another worker gets the job.
+MAX_BATCH_SECONDS = 30 * 60
+MAX_REASON_LENGTH = 500
+
+
+@dataclass
+class _Running:
+    job: Job
+    work: Work
+    last_turn: float = field(default_factory=time.monotonic)
+
+
+_running: list[_Running] = []
+
+
+def renew_leases() -> None:
+    leases.renew([each.job for each in _running.copy() if time.monotonic() - each.last_turn < MAX_BATCH_SECONDS])
+
+
+_renewing = Repeating(renew_leases, every=settings.M2_LEASE_SECONDS / 5)
+
+
+def run_jobs(jobs: QuerySet[Job]) -> None:
+    """Work until none of these jobs is due."""
+    _renewing.start()
+    try:
+        while True:
+            leases.sweep()
+            if job := _claim_another(jobs):
+                _running.insert(0, _Running(job, _start(job)))
+            if not _running:
+                return
+            current = _running[0]
+            unfinished = _take_turn(current)
+            _running.remove(current)
+            if unfinished:
+                _running.append(current)
+    finally:
+        # The worker is stopping or has lost the database, which is no fault of its jobs.
+        interrupted = _running.copy()
+        _running.clear()
+        for each in interrupted:
+            leases.put_back(each.job)
+
+
+def _claim_another(jobs: QuerySet[Job]) -> Job | None:
+    if not _running:
+        return leases.claim(jobs)
+    # A job that may have crashed its worker runs alone, so that it takes no other job down with it.
+    if len(_running) >= MAX_JOBS_AT_ONCE or any(each.job.attempts > 1 for each in _running):
+        return None
+    return leases.claim(jobs.filter(attempts=0).exclude(project__in=[each.job.project_id for each in _running]))
+
+
+def _start(job: Job) -> Work:
+    if job.kind not in HANDLERS:
+        raise JobFailed(f"This worker does not know jobs of the kind {job.kind}. Is it older than the server?")
+    yield from HANDLERS[job.kind](job)
+
+
+def _take_turn(running: _Running) -> bool:
+    """Whether the job has more to do."""
+    job = running.job
+    running.last_turn = time.monotonic()
+    try:
+        for progress in running.work:
+            if time.monotonic() - running.last_turn > TURN_SECONDS or progress.note != job.note:
+                return _record(job, progress)
+        leases.finish(job, JobState.DONE)
+    except RetryLater as wait:
+        leases.put_back(job, _reason(job, str(wait)), seconds=wait.seconds)
+    except JobFailed as failure:
+        leases.finish(job, JobState.FAILED, _reason(job, str(failure)))
+    except Exception as error:
+        logger.exception("Job %s (%s) failed", job.pk, job.kind)
+        if isinstance(error, OperationalError | InterfaceError):
+            connection.close()
+        leases.fail_attempt(job, _reason(job, f"{type(error).__name__}: {error}"))
+    return False
+
+
+def _record(job: Job, progress: Progress) -> bool:
+    if progress.done > job.done:
+        # It got further than before, so whatever stopped it earlier was not this job's doing.
+        job.attempts, job.done = 1, progress.done
+    job.note = progress.note
+    return leases.update_held(job, attempts=job.attempts, done=job.done, total=progress.total, note=job.note[:200])
+
+
+def _reason(job: Job, text: str) -> str:
+    printable = "".join(filter(str.isprintable, job.project.redactor().text(text).replace("\n", " ")))
+    return printable[:MAX_REASON_LENGTH]

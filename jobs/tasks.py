@@ -1,0 +1,47 @@
+"""The one Celery task. It carries nothing: it tells a worker to look at the database."""
+
+import logging
+import time
+from datetime import timedelta
+from typing import Any
+
+from celery import shared_task
+from celery.signals import worker_ready
+from django.utils import timezone
+
+from jobs.actions import wake_worker
+from jobs.handlers import CHORES, Chore, chore
+from jobs.models import Job, JobState
+from jobs.runner import run_jobs
+from teams.background import Repeating
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 2
+DONE_JOBS_KEPT = timedelta(days=30)
+
+_chore_due: dict[Chore, float] = {}
+
+
+@shared_task(name="jobs.work", ignore_result=True)
+def work() -> None:
+    for task, every in CHORES.items():
+        if time.monotonic() >= _chore_due.get(task, 0):
+            _chore_due[task] = time.monotonic() + every.total_seconds()
+            try:
+                task()
+            except Exception:
+                logger.exception("The chore %s failed", task.__name__)
+    run_jobs(Job.objects.all())
+
+
+@worker_ready.connect
+def keep_waking(**kwargs: Any) -> None:
+    """Finds the jobs whose message was lost, whose worker died or whose wait is over."""
+    wake_worker()
+    Repeating(wake_worker, every=SWEEP_SECONDS).start()
+
+
+@chore(every=timedelta(hours=1))
+def delete_old_jobs() -> None:
+    Job.objects.filter(state=JobState.DONE, finished_at__lt=timezone.now() - DONE_JOBS_KEPT).delete()

@@ -1,0 +1,37 @@
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from jobs.actions import enqueue
+from jobs.models import Job
+from teams.actor import Actor
+from teams.audit import audit
+from teams.errors import Refusal
+from teams.models import Project
+from trajectories.models import Outcome, Trajectory, Upload, UploadFile
+
+
+@transaction.atomic
+def accept_upload(
+    project: Project, files: Sequence[UploadFile], kind: str, *, actor: Actor, **options: object
+) -> Upload:
+    """Queue sealed files for the job "read_logs" or "read_rules"."""
+    if not files:
+        raise Refusal("No file was sent. Send one or more as multipart/form-data, in the field `file`.")
+    upload = Upload(project=project, kind=kind, options=options, actor_kind=actor.kind, actor=actor.name)
+    upload.job = enqueue(project, f"read_{kind}", upload.pk)
+    upload.save(force_insert=True)
+    UploadFile.objects.filter(pk__in=[file.pk for file in files]).update(upload=upload)
+    return upload
+
+
+def request_mining(project: Project) -> Job:
+    return enqueue(project, "mine")
+
+
+@transaction.atomic
+def set_outcome(trajectory: Trajectory, outcome: str, *, actor: Actor) -> None:
+    trajectory.outcome, trajectory.outcome_is_set, trajectory.mined = Outcome(outcome), True, False
+    trajectory.save(update_fields=["outcome", "outcome_is_set", "mined"])
+    audit(trajectory.project, "trajectory.outcome_set", trajectory.pk, actor=actor, outcome=outcome)
+    request_mining(trajectory.project)

@@ -1,0 +1,94 @@
+"""Reads an upload's files into trajectories, a batch at a time."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+
+from django.db import transaction
+
+from jobs.handlers import Progress, RetryLater, Work
+from trajectories import storage
+from trajectories.actions import request_mining
+from trajectories.models import Upload, UploadFile
+from trajectories.reading import Found, Problem, Skipped, SourceFile, read_logs
+from trajectories.sealing import erase, open_sealed
+
+BATCH_RECORDS = 200
+BATCH_CHARACTERS = 4_000_000
+MAX_PROBLEMS_LISTED = 200
+MAX_PROBLEM_LENGTH = 1000
+
+Record = Found | Problem | Skipped
+
+
+def read_upload(upload: Upload) -> Work:
+    files = list(upload.files.order_by("pk"))
+    if not upload.options.get("read"):
+        by_name = {file.name: file for file in reversed(files)}
+        records = read_logs([SourceFile(file.name, partial(open_sealed, file)) for file in files])
+        for batch in _batches(islice(records, upload.records_read, None)):
+            _store_batch(upload, batch, by_name)
+            yield Progress(upload.records_read, note="Reading")
+        # Noted before the erasing, which a crash could leave half done.
+        upload.options["read"] = True
+        upload.save(update_fields=["options"])
+    erase(upload.files.all())
+    with transaction.atomic():
+        upload.job = request_mining(upload.project)
+        upload.save(update_fields=["job"])
+
+
+def note_problem(upload: Upload, file: str, place: str, cause: str) -> None:
+    """Add to the upload, unsaved. A cause may quote the file, so it is redacted."""
+    upload.problem_count += 1
+    if len(upload.problems) < MAX_PROBLEMS_LISTED:
+        problem = upload.project.redactor().value({"file": file, "place": place, "cause": cause})
+        upload.problems.append({name: text[:MAX_PROBLEM_LENGTH] for name, text in problem.items()})
+
+
+def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    characters = 0
+    for record in records:
+        batch.append(record)
+        if isinstance(record, Found):
+            characters += sum(len(step.text) + len(step.observation) for step in record.trajectory.steps)
+        if len(batch) >= BATCH_RECORDS or characters >= BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _store_batch(upload: Upload, batch: list[Record], files: dict[str, UploadFile]) -> None:
+    runs = storage.prepare(upload.project, [each.trajectory for each in batch if isinstance(each, Found)], upload)
+    with transaction.atomic():
+        unchanged = Upload.objects.filter(pk=upload.pk, records_read=upload.records_read)
+        upload.records_read += len(batch)
+        if not unchanged.update(records_read=upload.records_read):
+            raise RetryLater("Another worker has read this part of the upload.", seconds=0)
+        results = iter(storage.store(upload.project, runs))
+        touched = set()
+        for record in batch:
+            file = _holder(record.file, files)
+            touched.add(file)
+            if isinstance(record, Found):
+                counter = next(results)
+                for counted in (upload, file):
+                    setattr(counted, counter, getattr(counted, counter) + 1)
+                file.note = record.trajectory.source[:200]
+            elif isinstance(record, Problem):
+                note_problem(upload, record.file, record.place, record.cause)
+                file.problem_count += 1
+            elif record.file == file.name:
+                file.note = record.reason[:200]
+        counters = ["trajectories", "extended", "duplicates", "problem_count"]
+        upload.save(update_fields=[*counters, "problems"])
+        UploadFile.objects.bulk_update(touched, [*counters, "note"])
+
+
+def _holder(path: str, files: dict[str, UploadFile]) -> UploadFile:
+    """The uploaded file with this path, or the archive that holds it."""
+    while path and path not in files:
+        path = path.rpartition("/")[0]
+    return files.get(path) or next(iter(files.values()))

@@ -1,0 +1,146 @@
+import uuid
+from functools import cached_property
+
+import msgspec
+from django.db import models
+from django.utils import timezone
+
+from jobs.models import Job, JobState
+from m2client import trajectory as native
+from teams.models import Project, new_salt
+
+_steps_decoder = msgspec.json.Decoder(list[native.Step])
+
+
+class UploadKind(models.TextChoices):
+    LOGS = "logs"
+    RULES = "rules"
+
+
+class Upload(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads", db_index=False)
+    kind = models.CharField(max_length=10, choices=UploadKind)
+    options = models.JSONField(default=dict)
+    actor_kind = models.CharField(max_length=10)
+    actor = models.CharField(max_length=254)
+    # The job at work on it: reading, then mining. Old finished jobs are deleted.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="uploads")
+    # Saved with each batch, so that a job that starts again counts nothing twice.
+    records_read = models.PositiveBigIntegerField(default=0)
+    trajectories = models.PositiveIntegerField(default=0)
+    extended = models.PositiveIntegerField(default=0)
+    insights = models.PositiveIntegerField(default=0)
+    duplicates = models.PositiveIntegerField(default=0)
+    # The first few, each {file, place, cause}.
+    problems = models.JSONField(default=list)
+    problem_count = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-created_at"])]
+
+    @property
+    def state(self) -> str:
+        state = self.job.state if self.job else JobState.DONE
+        if state == JobState.QUEUED and self.records_read:
+            return JobState.RUNNING
+        nothing_kept = not (self.trajectories or self.extended or self.insights or self.duplicates)
+        if state == JobState.DONE and nothing_kept and self.problem_count:
+            return JobState.FAILED
+        return state
+
+    @property
+    def reason(self) -> str:
+        if self.job and self.job.reason:
+            return self.job.reason
+        return self.problems[0]["cause"] if self.state == JobState.FAILED and self.problems else ""
+
+
+class UploadFile(models.Model):
+    # Empty while the request that carries the file is still arriving.
+    upload = models.ForeignKey(Upload, models.CASCADE, null=True, related_name="files")
+    name = models.TextField()
+    size = models.PositiveBigIntegerField(default=0)
+    # Part of the key that seals the content. Emptied when the content is erased.
+    salt = models.CharField(max_length=32, default=new_salt, blank=True)
+    trajectories = models.PositiveIntegerField(default=0)
+    extended = models.PositiveIntegerField(default=0)
+    duplicates = models.PositiveIntegerField(default=0)
+    problem_count = models.PositiveIntegerField(default=0)
+    # The format that was recognised, or why the file was passed over.
+    note = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["created_at"], condition=~models.Q(salt=""), name="files_not_yet_erased")]
+
+
+class Chunk(models.Model):
+    """An encrypted piece of a file. It is in the database because web and workers may share no disk."""
+
+    file = models.ForeignKey(UploadFile, models.CASCADE, related_name="chunks", db_index=False)
+    number = models.PositiveIntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["file", "number"], name="one_chunk_per_number")]
+
+
+class Outcome(models.TextChoices):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    UNKNOWN = "unknown"
+
+
+class Trajectory(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="trajectories", db_index=False)
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="+")
+    # The id that the log itself gave the run, if any.
+    run_id = models.TextField(blank=True)
+    digest = models.CharField(max_length=32)
+    lineage = models.CharField(max_length=32)
+    source = models.CharField(max_length=40)
+    outcome = models.CharField(max_length=10, choices=Outcome, default=Outcome.UNKNOWN)
+    # An outcome set by hand or through the API is not overwritten by a later upload.
+    outcome_is_set = models.BooleanField(default=False)
+    claimed = models.CharField(max_length=10, choices=Outcome, default=Outcome.UNKNOWN)
+    retrieval_id = models.CharField(max_length=64, blank=True)
+    step_count = models.PositiveIntegerField()
+    error_count = models.PositiveIntegerField()
+    # False until the miners have seen the run as it now stands.
+    mined = models.BooleanField(default=False)
+    # When the run began if the log says so, and otherwise when it was uploaded.
+    started_at = models.DateTimeField()
+    created_at = models.DateTimeField(default=timezone.now)
+    context = models.JSONField(default=dict)
+    task = models.TextField(blank=True)
+    # Last, since SQLite reads through a large column to reach those behind it. Defer it in lists.
+    steps_json = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_trajectory_per_digest")]
+        indexes = [
+            models.Index(fields=["project", "lineage"]),
+            models.Index(fields=["project", "-id", "outcome", "source", "error_count"]),
+            models.Index(fields=["project", "started_at"]),
+            models.Index(fields=["project", "id"], condition=models.Q(mined=False), name="trajectories_to_mine"),
+            models.Index(fields=["retrieval_id"], condition=~models.Q(retrieval_id=""), name="trajectories_retrieval"),
+        ]
+
+    @cached_property
+    def steps(self) -> list[native.Step]:
+        return _steps_decoder.decode(self.steps_json)
+
+    def to_native(self) -> native.Trajectory:
+        return native.Trajectory(
+            steps=self.steps,
+            id=self.run_id,
+            task=self.task,
+            outcome=self.outcome,  # type: ignore[arg-type]
+            claimed=self.claimed,  # type: ignore[arg-type]
+            context=self.context,
+            source=self.source,
+            started_at=self.started_at,
+            retrieval_id=self.retrieval_id,
+        )

@@ -1,0 +1,91 @@
+"""Streams a request's files into sealed storage, so that no raw byte reaches a temporary file."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import TooManyFilesSent
+from django.core.files.uploadedfile import UploadedFile
+from django.core.files.uploadhandler import FileUploadHandler
+from django.http import HttpRequest, HttpResponseBase
+from django.http.multipartparser import MultiPartParser, MultiPartParserError
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+
+from m2client.redaction import Redactor
+from teams.access import View
+from teams.errors import Refusal, TooLarge
+from trajectories.models import UploadFile
+from trajectories.sealing import Sealer
+
+MAX_NAME_LENGTH = 500
+
+
+class _Received(UploadedFile):
+    def __init__(self, sealed: UploadFile) -> None:
+        super().__init__(name="sealed", size=sealed.size)
+        self.sealed = sealed
+
+    def close(self) -> None:
+        """There is nothing open."""
+
+
+class _SealingHandler(FileUploadHandler):
+    received = 0
+
+    def handle_raw_input(self, input_data: Any, META: Any, content_length: int, *args: Any, **kwargs: Any) -> None:
+        # A chunked request's length is only a stand-in, so it is checked as it arrives.
+        if "HTTP_TRANSFER_ENCODING" not in META:
+            _refuse_past_limit(content_length)
+
+    def new_file(self, field_name: str, file_name: str, *args: Any, **kwargs: Any) -> None:
+        self._sealer = Sealer(file_name)
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> None:
+        self.received += len(raw_data)
+        _refuse_past_limit(self.received)
+        self._sealer.write(raw_data)
+
+    def file_complete(self, file_size: int) -> _Received:
+        return _Received(self._sealer.close())
+
+
+def _refuse_past_limit(size: int) -> None:
+    if size > settings.M2_MAX_UPLOAD_BYTES:
+        raise TooLarge(f"An upload may hold {settings.M2_MAX_UPLOAD_BYTES // 2**20:,} MB. Compress or split it.")
+
+
+class _FolderKeepingParser(MultiPartParser):
+    def sanitize_file_name(self, file_name: str) -> str | None:
+        # Folders tie a log to its sidecar. The name is a label and never touches the disk.
+        printable = "".join(filter(str.isprintable, file_name.replace("\\", "/")))
+        return Redactor(settings.SECRET_KEY.encode()).text(printable)[-MAX_NAME_LENGTH:] or None
+
+
+def seals_files(view: Callable[..., HttpResponseBase]) -> View:
+    """For an API operation, through ninja's `decorate_view`. The body is read only once the key has been checked."""
+
+    @wraps(view)
+    def sealing(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        def parse(meta: dict[str, Any], body: Any) -> Any:
+            try:
+                return _FolderKeepingParser(meta, body, [_SealingHandler()], request.encoding).parse()
+            except TooManyFilesSent:
+                limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+                raise TooLarge(f"An upload may hold {limit:,} files. Pack them into an archive.") from None
+            except MultiPartParserError as error:
+                raise Refusal("The body is not valid multipart/form-data.") from error
+
+        request.parse_file_upload = parse  # type: ignore[method-assign,assignment]
+        return view(request, *args, **kwargs)
+
+    return sealing
+
+
+def page_seals_files(view: View) -> View:
+    """For a page, below `member_view`. The CSRF check reads the body, so it has to move behind the sealing."""
+    return csrf_exempt(seals_files(csrf_protect(view)))
+
+
+def received_files(request: HttpRequest) -> list[UploadFile]:
+    return [file.sealed for file in request.FILES.getlist("file") if isinstance(file, _Received)]

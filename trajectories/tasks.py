@@ -1,0 +1,28 @@
+from datetime import timedelta
+
+from django.utils import timezone
+
+from jobs.handlers import Work, chore, handler
+from jobs.models import Job, JobState
+from trajectories.ingest import read_upload
+from trajectories.models import UploadFile
+from trajectories.sealing import erase
+
+ABANDONED_AFTER = timedelta(hours=6)
+FAILED_UPLOADS_KEPT = timedelta(days=7)
+
+
+@handler("read_logs")
+def read_logs(job: Job) -> Work:
+    yield from read_upload(job.project.uploads.get(pk=job.subject))
+
+
+@chore(every=timedelta(minutes=10))
+def erase_unread_files() -> None:
+    """Those of requests that broke off, and those of failed uploads that nobody tried again."""
+    sealed = UploadFile.objects.exclude(salt="")
+    abandoned = UploadFile.objects.filter(upload=None, created_at__lt=timezone.now() - ABANDONED_AFTER)
+    erase(abandoned)
+    abandoned.delete()
+    old = sealed.filter(created_at__lt=timezone.now() - FAILED_UPLOADS_KEPT)
+    erase(old.exclude(upload__job__state__in=[JobState.QUEUED, JobState.RUNNING]))

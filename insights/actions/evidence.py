@@ -1,0 +1,52 @@
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+from django.db.models import Count, Q, Sum
+
+from insights.models import Evidence, Insight
+from insights.rules.text import clean_text
+from teams.errors import Refusal
+from trajectories.models import Outcome, Trajectory
+
+MAX_QUOTE_LENGTH = 400
+EXAMPLE_LENGTH = 500
+
+
+def as_example(task: str) -> str:
+    """A run's task as an insight's example. Deleting the run looks for exactly this text."""
+    return clean_text(clean_text(task)[:EXAMPLE_LENGTH])
+
+
+def recount(insight_pks: Collection[int]) -> None:
+    """Derive the figures that rank the queue from the evidence."""
+    totals = {
+        row["insight"]: row
+        for row in Evidence.objects.filter(insight__in=insight_pks)
+        .values("insight")
+        .annotate(
+            runs=Count("pk"),
+            wasted=Sum("steps_wasted"),
+            failed=Count("pk", filter=Q(trajectory__outcome=Outcome.FAILURE)),
+        )
+    }
+    for pk in insight_pks:
+        total = totals.get(pk)
+        runs, wasted, failed = (total["runs"], total["wasted"], total["failed"]) if total else (0, 0, 0)
+        Insight.objects.filter(pk=pk).update(
+            evidence_count=runs,
+            steps_wasted=wasted,
+            failures=failed,
+            confidence=runs / (runs + 2),
+            value=runs + wasted / 2 + 2 * failed,
+        )
+
+
+@transaction.atomic
+def cite_steps(insight: Insight, trajectory: Trajectory, steps: Sequence[int]) -> None:
+    """Evidence that a person chose."""
+    if not steps or not all(0 <= number < trajectory.step_count for number in steps):
+        raise Refusal(f"Choose steps of this trajectory; it has {trajectory.step_count}.")
+    first = trajectory.steps[min(steps)]
+    quote = (first.observation if first.error else first.text or first.observation)[:MAX_QUOTE_LENGTH]
+    insight.evidence.update_or_create(trajectory=trajectory, defaults={"steps": sorted(set(steps)), "quote": quote})
+    recount([insight.pk])

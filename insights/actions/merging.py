@@ -1,0 +1,88 @@
+from collections.abc import Sequence
+from typing import Any
+
+from insights.actions.deciding import Ref, deciding, load, require
+from insights.actions.evidence import recount
+from insights.actions.publishing import locked_bank
+from insights.actions.writing import NewInsight, create_insight
+from insights.embedding.store import embed_revisions
+from insights.models import Evidence, Insight, Status
+from insights.rules.limits import MAX_EXAMPLES
+from insights.rules.wording import Wording
+from teams.actor import Actor
+from teams.errors import Refusal
+from teams.models import Project
+
+MAX_MERGED_AT_ONCE = 50
+
+
+def merged_wording(sources: Sequence[Insight], chosen: dict[str, Any]) -> Wording:
+    """The chosen fields, and for the rest what all the sources allow. The audience never widens unless chosen."""
+    # A draft's wider audience has not been approved, so the served revision has a say too.
+    revisions = [revision for each in sources for revision in dict.fromkeys([each.latest, each.live]) if revision]
+    if "condition" not in chosen and any(each.condition != revisions[0].condition for each in revisions):
+        raise Refusal("These insights have different conditions. Give the condition that the merged one should have.")
+    merged_ids = {each.slug for each in sources}
+    # In turns, so that each source keeps some if there are too many.
+    examples = sorted(
+        ((turn, text) for each in revisions for turn, text in enumerate(each.examples)), key=lambda e: e[0]
+    )
+    inherited = {
+        "trigger": revisions[0].trigger,
+        "rule": revisions[0].rule,
+        "category": next((each.category for each in revisions if each.category), ""),
+        "examples": list(dict.fromkeys(text for _, text in examples))[:MAX_EXAMPLES],
+        "condition": revisions[0].condition,
+        "always": all(each.always for each in revisions),
+        "priority": max(each.priority for each in revisions),
+        "supersedes": sorted({id for each in revisions for id in each.supersedes} - merged_ids),
+        "conflicts": sorted({id for each in revisions for id in each.conflicts} - merged_ids),
+        "expires": min((each.expires for each in revisions if each.expires), default=None),
+        "tests": [test for each in sources for test in each.latest.tests],
+    }
+    return Wording(**inherited | chosen)
+
+
+def merge_insights(
+    project: Project, refs: Sequence[Ref], chosen: dict[str, Any], *, approve: bool = False, actor: Actor
+) -> Insight:
+    """Replace the sources by one insight with all their evidence. Undo it through its `last_decision`.
+
+    It is approved if asked, or if a source was: otherwise agents would lose that source until the next review.
+    """
+    sources = load(project, refs)
+    if not 2 <= len(sources) <= MAX_MERGED_AT_ONCE:
+        raise Refusal(f"A merge takes between 2 and {MAX_MERGED_AT_ONCE} different insights.")
+    new = NewInsight(merged_wording(sources, chosen), why=f"Merged from {len(sources)} insights.")
+    # It has to exist to be embedded, outside the lock. Until the merge is through, and after an undo, it is retired.
+    with locked_bank(project):
+        _require_mergeable(load(project, refs))
+        merged = create_insight(project, new, actor=actor)
+        unmerged = {"status": Status.RETIRED, "pending": False, "reason": "The merge was undone or did not finish."}
+        project.insights.filter(pk=merged.pk).update(**unmerged)
+    embed_revisions(project, [merged.latest])
+    with deciding(project, [Ref.to(merged), *refs], "merged", actor=actor) as act:
+        merged, *sources = act.insights
+        _require_mergeable(sources)
+        act.detail["into"] = merged.slug
+        merged.status, merged.reason = Status.CANDIDATE, ""
+        if approve or any(source.live_id for source in sources):
+            merged.status, merged.live = Status.APPROVED, merged.latest
+        for source in sources:
+            source.status, source.live, source.merged_into = Status.MERGED, None, merged
+        _copy_evidence(sources, merged)
+    merged.refresh_from_db()
+    return merged
+
+
+def _require_mergeable(sources: Sequence[Insight]) -> None:
+    for source in sources:
+        require(source, source.status in (Status.CANDIDATE, Status.APPROVED), "merged")
+
+
+def _copy_evidence(sources: Sequence[Insight], merged: Insight) -> None:
+    """The sources keep theirs, for an undo."""
+    fields = ("trajectory_id", "steps", "quote", "steps_wasted", "created_at")
+    copies = (Evidence(insight=merged, **row) for row in Evidence.objects.filter(insight__in=sources).values(*fields))
+    Evidence.objects.bulk_create(copies, ignore_conflicts=True, batch_size=1000)
+    recount([merged.pk])

@@ -1,0 +1,119 @@
+"""A reviewer's decisions. Each acts on all the insights or on none, and can be undone."""
+
+from collections.abc import Sequence
+
+from insights.actions.deciding import Deciding, Ref, commit_changes, decided_fields, deciding, load, require
+from insights.actions.publishing import locked_bank, set_withdrawn
+from insights.embedding.store import embed_revisions
+from insights.models import Decision, Insight, Publication, Revision, Status
+from teams.actor import Actor
+from teams.errors import Conflict, NotFound
+from teams.models import Project
+
+MAX_REASON_LENGTH = 500
+
+
+def _stored_reason(project: Project, reason: str) -> str:
+    printable = "".join(filter(str.isprintable, " ".join(reason.split())))
+    return project.redactor(personal=False).text(printable)[:MAX_REASON_LENGTH]
+
+
+def approve_insights(project: Project, refs: Sequence[Ref], *, actor: Actor) -> Decision:
+    """Serve each insight's latest revision."""
+    embed_revisions(project, [insight.latest for insight in load(project, refs)])
+    with deciding(project, refs, "approved", actor=actor) as act:
+        for insight in act.insights:
+            require(insight, insight.pending, "approved")
+            insight.status, insight.live = Status.APPROVED, insight.latest
+    return act.decision
+
+
+def reject_insights(project: Project, refs: Sequence[Ref], reason: str = "", *, actor: Actor) -> Decision:
+    """Turn down candidates. For an approved insight this drops the draft, and the approved wording stays."""
+    with deciding(project, refs, "rejected", actor=actor) as act:
+        act.detail["reason"] = reason = _stored_reason(project, reason)
+        for insight in act.insights:
+            require(insight, insight.pending, "rejected")
+            if insight.live:
+                insight.latest = insight.live
+            else:
+                insight.status, insight.reason = Status.REJECTED, reason
+    return act.decision
+
+
+def skip_insights(project: Project, refs: Sequence[Ref], *, actor: Actor) -> Decision:
+    """Send to the back of the queue."""
+    with deciding(project, refs, "skipped", actor=actor) as act:
+        for insight in act.insights:
+            require(insight, insight.pending, "skipped")
+            insight.skips += 1
+    return act.decision
+
+
+def retire_insights(project: Project, refs: Sequence[Ref], reason: str = "", *, actor: Actor) -> Decision:
+    """Withdraw from every release, with the insights that were merged into these: old releases still hold those."""
+    with deciding(project, refs, "retired", actor=actor) as act:
+        act.detail["reason"] = reason = _stored_reason(project, reason)
+        served = Publication.objects.filter(revision__insight__in=_with_sources(act.insights), withdrawn=False)
+        act.decision.withdrew = list(served.values_list("pk", flat=True))
+        act.decision.save(update_fields=["withdrew"])
+        for insight in act.insights:
+            require(insight, insight.status == Status.APPROVED, "retired")
+            insight.status, insight.live, insight.reason = Status.RETIRED, None, reason
+        set_withdrawn(act.bank, served, True)
+    return act.decision
+
+
+def _with_sources(insights: list[Insight]) -> list[int]:
+    found = generation = [insight.pk for insight in insights]
+    while generation := list(Insight.objects.filter(merged_into__in=generation).values_list("pk", flat=True)):
+        found = found + generation
+    return found
+
+
+def restore_insights(project: Project, refs: Sequence[Ref], *, actor: Actor) -> Decision:
+    """A retired insight serves its last approved wording again, and a rejected one returns to the queue."""
+    retired = [insight for insight in load(project, refs) if insight.status == Status.RETIRED]
+    published = Publication.objects.filter(revision__insight__in=retired).select_related("revision").order_by("since")
+    # A publication that the retirement did not withdraw is one whose approval had been undone.
+    retirements = Decision.objects.filter(pk__in={insight.last_decision_id for insight in retired})
+    withdrew = {pk for retirement in retirements for pk in retirement.withdrew}
+    last_served = {each.revision.insight_id: each.revision for each in published if each.pk in withdrew}
+    embed_revisions(project, list(last_served.values()))
+    with deciding(project, refs, "restored", actor=actor) as act:
+        for insight in act.insights:
+            require(insight, insight.status in (Status.RETIRED, Status.REJECTED), "restored")
+            insight.live = last_served.get(insight.pk)
+            insight.status, insight.reason = Status.APPROVED if insight.live else Status.CANDIDATE, ""
+    return act.decision
+
+
+def undo_decision(project: Project, decision_id: int, *, actor: Actor) -> list[Insight]:
+    """Put the insights back as they were, unless one has been decided on since."""
+    decision = project.decisions.filter(pk=decision_id).first()
+    if decision is None:
+        raise NotFound("There is no such decision to undo.")
+    live_again = [fields["live_id"] for fields in decision.before.values() if fields["live_id"]]
+    embed_revisions(project, list(Revision.objects.filter(pk__in=live_again)))
+    with locked_bank(project) as bank:
+        insights = list(decision.insights.order_by("pk"))
+        if len(insights) != len(decision.before):
+            raise Conflict(
+                "This has been undone already, or a later decision builds on it."
+            )
+        current = {str(insight.pk): decided_fields(insight) for insight in insights}
+        unapproved = []
+        for insight in insights:
+            if insight.live_id not in (None, decision.before[str(insight.pk)]["live_id"]):
+                unapproved.append(insight.live_id)
+            for name, value in decision.before[str(insight.pk)].items():
+                setattr(insight, name, value)
+        if unapproved:
+            set_withdrawn(bank, Publication.objects.filter(revision__in=unapproved), True)
+        if decision.withdrew:
+            set_withdrawn(bank, Publication.objects.filter(pk__in=decision.withdrew), False)
+        decision.undone = True
+        decision.save(update_fields=["undone"])
+        act = Deciding(bank, insights, decision, {"undid": decision.verb})
+        commit_changes(project, act, current, "undone", actor=actor)
+    return insights

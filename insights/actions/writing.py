@@ -1,0 +1,145 @@
+"""Creating insights and revisions. Nothing here changes what is served."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Max, OuterRef, Subquery
+from django.utils.text import slugify
+
+from insights.actions.deciding import Ref, deciding, require
+from insights.actions.publishing import locked_bank
+from insights.models import Decision, Insight, Origin, Revision, Status
+from insights.rules.wording import Wording
+from jobs.actions import enqueue
+from m2client.redaction import Redactor
+from teams.actor import Actor
+from teams.audit import audit_entry
+from teams.errors import Conflict, Refusal
+from teams.models import AuditEntry, Project
+
+ID_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+# These stand where an id would in an address.
+RESERVED_IDS = {"export", "import", "merge", "new", "propose", "query"}
+ID_WORDS = 5
+AGENT_PROPOSAL = "proposal"
+MAX_WAITING_PROPOSALS = 500
+
+
+@dataclass
+class NewInsight:
+    wording: Wording
+    # Made from the wording when it is empty.
+    id: str = ""
+    origin: str = Origin.AUTHORED
+    signature: str = ""
+    kind: str = ""
+    why: str = ""
+
+
+def fingerprint(wording: Wording) -> str:
+    said = [" ".join(text.casefold().split()).rstrip(".") for text in (wording.trigger, wording.rule)]
+    return hashlib.blake2b(json.dumps([*said, wording.condition], sort_keys=True).encode(), digest_size=16).hexdigest()
+
+
+def without_secrets(wording: Wording, redactor: Redactor) -> Wording:
+    """The wording as it will be stored, given `project.redactor(personal=False)`: a rule may name an address."""
+    texts = {name: redactor.value(getattr(wording, name)) for name in ("trigger", "rule", "examples")}
+    tests = [test.model_copy(update={"task": redactor.text(test.task)}) for test in wording.tests]
+    return wording.model_copy(update=texts | {"tests": tests})
+
+
+def check_id(id: str) -> None:
+    if not re.fullmatch(ID_PATTERN, id):
+        raise Refusal("An id has up to 100 letters, digits, dots, dashes and underscores, and starts with no sign.")
+    if id in RESERVED_IDS:
+        raise Refusal(f"The id {id!r} is reserved. Choose another.")
+
+
+def _new_id(wording: Wording) -> str:
+    words = slugify((wording.trigger or wording.rule)[:100]).replace("_", "-").split("-")[:ID_WORDS]
+    return "-".join([*filter(None, words), secrets.token_hex(4)])[-60:].lstrip("-")
+
+
+def _revision(insight: Insight, number: int, wording: Wording, actor: Actor) -> Revision:
+    fields: dict[str, Any] = wording.model_dump(mode="json") | {"expires": wording.expires}
+    return Revision(
+        insight=insight,
+        number=number,
+        fingerprint=fingerprint(wording),
+        author_kind=actor.kind,
+        author=actor.name,
+        **fields,
+    )
+
+
+def create_insights(project: Project, batch: Sequence[NewInsight], *, actor: Actor) -> list[Insight]:
+    """Candidates, which a worker then embeds."""
+    redactor = project.redactor(personal=False)
+    insights, revisions = [], []
+    for new in batch:
+        wording = without_secrets(new.wording, redactor)
+        if new.id:
+            check_id(new.id)
+        insight = Insight(
+            project=project,
+            slug=new.id or _new_id(wording),
+            origin=new.origin,
+            signature=new.signature,
+            kind=new.kind,
+            why=new.why,
+            latest_id=0,
+        )
+        insights.append(insight)
+        revisions.append(_revision(insight, 1, wording, actor))
+    with locked_bank(project):
+        if taken := project.insights.filter(slug__in=[new.id for new in batch if new.id]).first():
+            raise Conflict(f"There is already an insight with the id {taken.slug!r}.")
+        Insight.objects.bulk_create(insights)
+        Revision.objects.bulk_create(revisions)
+        first = Revision.objects.filter(insight=OuterRef("pk")).values("pk")
+        Insight.objects.filter(pk__in=[insight.pk for insight in insights]).update(latest=Subquery(first))
+        AuditEntry.objects.bulk_create(
+            audit_entry(project, "insight.created", insight.slug, actor=actor, revision=1) for insight in insights
+        )
+        enqueue(project, "embed")
+    for insight, revision in zip(insights, revisions, strict=True):
+        insight.latest = revision
+    return insights
+
+
+def create_insight(project: Project, new: NewInsight, *, actor: Actor) -> Insight:
+    return create_insights(project, [new], actor=actor)[0]
+
+
+def propose_insight(project: Project, wording: Wording, *, actor: Actor) -> Insight:
+    """An agent's own suggestion. What the bank already holds, a rejected insight included, is not added again."""
+    wording = without_secrets(wording, project.redactor())
+    with locked_bank(project):
+        if known := project.insights.filter(revisions__fingerprint=fingerprint(wording)).first():
+            return known
+        if project.insights.filter(pending=True, kind=AGENT_PROPOSAL).count() >= MAX_WAITING_PROPOSALS:
+            raise Conflict(f"{MAX_WAITING_PROPOSALS} proposals from agents already wait for review.")
+        why = f"An agent proposed this, with the key {actor.name}."
+        return create_insight(
+            project, NewInsight(wording, origin=Origin.MODEL, kind=AGENT_PROPOSAL, why=why), actor=actor
+        )
+
+
+def revise_insight(project: Project, ref: Ref, wording: Wording, *, actor: Actor) -> Decision:
+    """A new latest revision. If the insight is approved this is a draft, and the old wording keeps serving."""
+    wording = without_secrets(wording, project.redactor(personal=False))
+    with deciding(project, [ref], "edited", actor=actor) as act:
+        [insight] = act.insights
+        require(insight, insight.status in (Status.CANDIDATE, Status.APPROVED), "edited")
+        # An undone edit keeps its number.
+        number = insight.revisions.aggregate(last=Max("number"))["last"] + 1
+        revision = _revision(insight, number, wording, actor)
+        revision.save()
+        insight.latest = revision
+        enqueue(project, "embed")
+    return act.decision

@@ -1,0 +1,19 @@
+from insights.models.bank import Decision, Evidence, Insight, Origin, Revision, Status
+from insights.models.releases import DEFAULT_CHANNEL, Bank, Channel, Publication, Release
+from insights.models.retrievals import ContextKey, Retrieval
+
+__all__ = [
+    "DEFAULT_CHANNEL",
+    "Bank",
+    "Channel",
+    "ContextKey",
+    "Decision",
+    "Evidence",
+    "Insight",
+    "Origin",
+    "Publication",
+    "Release",
+    "Retrieval",
+    "Revision",
+    "Status",
+]

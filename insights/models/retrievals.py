@@ -1,0 +1,33 @@
+from django.db import models
+
+from teams.models import Project
+
+
+class Retrieval(models.Model):
+    """One answered query, redacted."""
+
+    id = models.UUIDField(primary_key=True)
+    project = models.ForeignKey(Project, models.CASCADE, related_name="retrievals", db_index=False)
+    task = models.TextField()
+    context = models.JSONField(default=dict)
+    channel = models.CharField(max_length=50, blank=True)
+    release = models.PositiveIntegerField()
+    # Each {id, revision, score}, in the order served.
+    served = models.JSONField(default=list)
+    served_count = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "-created_at"])]
+
+
+class ContextKey(models.Model):
+    """A key that agents have really sent, with a few of its values."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="context_keys", db_index=False)
+    name = models.CharField(max_length=200)
+    values = models.JSONField(default=list)
+    last_seen_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_context_key_per_name")]

@@ -1,0 +1,80 @@
+import logging
+from importlib import import_module
+from typing import Any
+
+import msgspec
+import pydantic
+from django.conf import settings
+from django.core.exceptions import SuspiciousOperation
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError, ValidationError
+from ninja.parser import Parser
+
+from teams.errors import Refusal, TooLarge, Unavailable
+from teams.problems import invalid, problem, refusal_problem
+
+logger = logging.getLogger(__name__)
+
+
+class StrictParser(Parser):
+    """Refuses NaN and lone surrogates, which Python's own parser lets through to the database."""
+
+    def parse_body(self, request: HttpRequest) -> Any:
+        return msgspec.json.decode(request.body)
+
+
+api = NinjaAPI(
+    title="M2 Insights",
+    version="1",
+    description="Send a project's key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents.",
+    urls_namespace="api",
+    parser=StrictParser(),
+    # The validator badge would load from another host.
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+_root = settings.SITE_DIR.parent
+for _path in [
+    *sorted(_root.glob("insights/*/**/api.py")),
+    *_root.glob("insights/serving/query.py"),
+    *_root.glob("trajectories/api.py"),
+    _root / "insights/api.py",
+]:
+    _module = import_module(".".join(_path.relative_to(_root).with_suffix("").parts))
+    if hasattr(_module, "router"):
+        api.add_router("", _module.router)
+
+
+def _as_refusal(error: Exception) -> Refusal | None:
+    match error:
+        case Refusal():
+            return error
+        case ValidationError():
+            # ninja puts "body" and the parameter's name before the field's own place.
+            return invalid(each | {"loc": each["loc"][2 if each["loc"][0] == "body" else 1 :]} for each in error.errors)
+        case pydantic.ValidationError():
+            return invalid(error.errors())
+        case HttpError(__cause__=SuspiciousOperation()) | SuspiciousOperation():
+            return TooLarge(
+                f"A body may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB, unless it is an upload."
+            )
+        case OperationalError() | InterfaceError():
+            logger.warning("The database refused a request", exc_info=error)
+            return Unavailable("The database cannot be reached or is full.")
+    return None
+
+
+def answer_error(request: HttpRequest, error: Any) -> HttpResponse:
+    if refusal := _as_refusal(error):
+        return refusal_problem(refusal)
+    if isinstance(error, HttpError):
+        return problem(error.status_code, f"{error}: {error.__cause__}" if error.__cause__ else str(error))
+    if isinstance(error, Http404):
+        return problem(404, "This project has no such thing.")
+    logger.error("An API call failed", exc_info=error)
+    return problem(500, "The server failed. Its log has the details, under this answer's X-Request-ID.")
+
+
+for _kind in (Exception, Http404, HttpError, ValidationError):
+    api.add_exception_handler(_kind, answer_error)

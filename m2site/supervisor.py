@@ -1,0 +1,68 @@
+"""Keeps the server's processes running, and stops them together."""
+
+import ctypes
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+logger = logging.getLogger(__name__)
+
+STOP_SECONDS = 8
+RESTART_SECONDS = 1
+PR_SET_PDEATHSIG = 1
+
+
+def stop_with_parent(signal_number: int) -> None:
+    """Otherwise a parent that is killed outright leaves a child that holds the port."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal_number)
+
+
+@dataclass
+class Child:
+    name: str
+    module_and_arguments: list[str]
+    stop_signal: signal.Signals
+    process: subprocess.Popen[bytes] = field(init=False)
+
+    def start(self) -> None:
+        # -P: a folder named like one of our packages in the working directory must not replace it.
+        command = [sys.executable, "-P", "-m", *self.module_and_arguments]
+        self.process = subprocess.Popen(command, preexec_fn=lambda: stop_with_parent(self.stop_signal))
+
+
+class Supervisor:
+    def __init__(self, children: list[Child]) -> None:
+        self.children = children
+        self.stopping = threading.Event()
+
+    def __enter__(self) -> "Supervisor":
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: self.stopping.set())
+        for child in self.children:
+            child.start()
+        return self
+
+    def all_running(self) -> bool:
+        return all(child.process.poll() is None for child in self.children)
+
+    def restart_until_stopped(self) -> None:
+        while not self.stopping.wait(RESTART_SECONDS):
+            for child in self.children:
+                if child.process.poll() is not None:
+                    logger.error("The %s ended with status %s and is started again", child.name, child.process.poll())
+                    child.start()
+
+    def __exit__(self, *exception: object) -> None:
+        for child in self.children:
+            child.process.send_signal(child.stop_signal)
+        deadline = time.monotonic() + STOP_SECONDS
+        for child in self.children:
+            with suppress(subprocess.TimeoutExpired):
+                child.process.wait(max(deadline - time.monotonic(), 0))
+            child.process.kill()

@@ -1,0 +1,52 @@
+import logging
+import os
+import random
+import time
+from collections.abc import Iterable
+from typing import Any
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+
+from m2site.logs import request_id
+
+logger = logging.getLogger("m2site.requests")
+
+API_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
+
+
+class ApiHandler(WSGIHandler):
+    """Django with no middleware: a call that carries a key needs no session, CSRF check or static file."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware = self._template_response_middleware = self._exception_middleware = []  # type: ignore[var-annotated]
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "m2site.settings")
+pages = get_wsgi_application()
+api = ApiHandler()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    started = time.perf_counter()
+    id = f"{random.getrandbits(64):016x}"
+    request_id.set(id)
+
+    def respond(status: str, headers: list[tuple[str, str]], *exc_info: Any) -> Any:
+        if logger.isEnabledFor(logging.INFO):
+            milliseconds = round((time.perf_counter() - started) * 1000, 1)
+            fields = {"method": environ["REQUEST_METHOD"], "status": int(status[:3]), "ms": milliseconds}
+            logger.info("request", extra={"fields": fields})
+        return start_response(status, [*headers, ("X-Request-ID", id)], *exc_info)
+
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        # Django reads no body without a length. The server ends the stream, so the limit can stand in for it.
+        is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
+        limit = 2 * settings.M2_MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        environ["CONTENT_LENGTH"] = str(limit)
+    handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages
+    return handler(environ, respond)

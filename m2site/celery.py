@@ -1,9 +1,13 @@
 import os
+import warnings
 from typing import Any
 
 from celery import Celery, signals
+from celery.exceptions import SecurityWarning
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "m2site.settings")
+# It warns root about pickled messages. Ours are empty and JSON.
+warnings.filterwarnings("ignore", category=SecurityWarning)
 
 app = Celery("m2")
 app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -129,7 +129,7 @@ if environment.url("REDIS_URL", "redis", "rediss").scheme:
     }
 else:
     CELERY_BROKER_TRANSPORT = "jobs.broker:Transport"
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         **dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], str(M2_DATA_DIR / "broker")),
         "polling_interval": 0.1,

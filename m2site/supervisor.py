@@ -2,6 +2,7 @@
 
 import ctypes
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -17,10 +18,10 @@ RESTART_SECONDS = 1
 PR_SET_PDEATHSIG = 1
 
 
-def stop_with_parent(signal_number: int) -> None:
+def die_with_parent() -> None:
     """Otherwise a parent that is killed outright leaves a child that holds the port."""
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal_number)
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 @dataclass
@@ -33,7 +34,18 @@ class Child:
     def start(self) -> None:
         # -P: a folder named like one of our packages in the working directory must not replace it.
         command = [sys.executable, "-P", "-m", *self.module_and_arguments]
-        self.process = subprocess.Popen(command, preexec_fn=lambda: stop_with_parent(self.stop_signal))
+        # In a group of its own it gets one signal, from here, instead of the terminal's Ctrl-C as well.
+        self.process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            process_group=0,
+            preexec_fn=die_with_parent,
+        )
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
 
 
 class Supervisor:
@@ -56,6 +68,7 @@ class Supervisor:
             for child in self.children:
                 if child.process.poll() is not None:
                     logger.error("The %s ended with status %s and is started again", child.name, child.process.poll())
+                    child.kill()
                     child.start()
 
     def __exit__(self, *exception: object) -> None:
@@ -65,4 +78,4 @@ class Supervisor:
         for child in self.children:
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(max(deadline - time.monotonic(), 0))
-            child.process.kill()
+            child.kill()

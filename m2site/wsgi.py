@@ -1,6 +1,7 @@
 import logging
 import os
 import random
+import sys
 import time
 from collections.abc import Iterable
 from typing import Any
@@ -12,6 +13,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 
 from m2site.logs import request_id
+from m2site.supervisor import die_with_parent
 
 logger = logging.getLogger("m2site.requests")
 
@@ -27,6 +29,9 @@ class ApiHandler(WSGIHandler):
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "m2site.settings")
+# A web process that outlived its parent would keep the port.
+if "granian" in sys.modules:
+    die_with_parent()
 pages = get_wsgi_application()
 api = ApiHandler()
 

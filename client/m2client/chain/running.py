@@ -1,0 +1,91 @@
+"""The summary chain for an agent that builds its context anew at each step, as in the M² paper."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from m2client.chain.digest import Digester
+from m2client.chain.lines import MAX_DERIVED_CHARS, SUMMARY_INSTRUCTION, Summary, clip, derive_state, parse_summary
+from m2client.chain.recall import pick_observation
+from m2client.chain.repeats import RepeatWatch
+from m2client.trajectory import Step
+
+# A page is full of codes that no step will use, and the model's own summary says what mattered on it.
+MAX_CARRIED_TOKENS = 40
+
+_OUR_TAG = re.compile(r"<(?=/?\s{0,8}(?:observation|history|task|constraints|user)\b)", re.I)
+
+
+class SummaryChain:
+    """At each step: `observe(...)`, send `messages()` to the model, and `record(...)` its reply."""
+
+    def __init__(self, task: str, *, system: str = "", insights: str = "", pinned: Iterable[str] = ()) -> None:
+        self.task = task
+        self.system_prompt = "\n\n".join(filter(None, [system, insights, SUMMARY_INSTRUCTION]))
+        self.lines: list[str] = []
+        self.steps: list[Step] = [Step(role="user", text=task)]
+        self._pinned = list(pinned)
+        self._observations: list[str] = []
+        self._current = ""
+        self._notice = ""
+        self._unanswered: Step | None = None
+        self._digester = Digester()
+        self._watch = RepeatWatch()
+        self._digester.note(task)
+
+    def pin(self, constraint: str) -> None:
+        """Keep this before the agent, word for word, for the rest of the task."""
+        if constraint not in self._pinned:
+            self._pinned.append(constraint)
+
+    def user_said(self, text: str) -> None:
+        self.lines.append(f"<user>{text}</user>")
+        self.steps.append(Step(role="user", text=text))
+        self._digester.note(text)
+        self._watch.start_over()
+
+    def observe(self, observation: str, *, error: bool = False) -> None:
+        """What the agent sees now. Several calls before one reply add up."""
+        self._current = f"{self._current}\n\n{observation}" if self._current else observation
+        if step := self._unanswered:
+            step.observation, step.error = observation, error
+            self._notice = self._watch.notice(step.arguments, observation)
+            self._unanswered = None
+
+    def record(self, reply: str, action: str = "") -> Summary:
+        """Put one line in place of the current observation and this reply to it.
+
+        Pass the `action` that you will run, such as `click(12)`: it makes derived summaries and repeat notices exact.
+        """
+        written = parse_summary(reply)
+        action = action or (written.action if written else reply.strip().rpartition("\n")[2])
+        summary = written or Summary(derive_state(self._current), clip(action, MAX_DERIVED_CHARS) or "no action")
+        self._observations.append(self._current)
+        self._digester.note(str(summary))
+        values = self._digester.values(self._current, MAX_CARRIED_TOKENS)
+        line = f"{len(self._observations)}. {summary}" + (f" Seen: {values}" if values else "")
+        self.lines.append(_OUR_TAG.sub("&lt;", line))
+        tool = re.split(r"\W", action.strip(), maxsplit=1)[0] or "act"
+        self._unanswered = Step(role="agent", text=reply, tool=tool, arguments=action, state=summary.state)
+        self.steps.append(self._unanswered)
+        self._current = self._notice = ""
+        return summary
+
+    def recall(self, number: int) -> str:
+        """The observation that line `number` stands for: the answer to the recall tool."""
+        return pick_observation(self._observations, number)
+
+    def context(self) -> str:
+        """The user message. What changes comes last, so that the rest can be cached."""
+        sections = {
+            "task": self.task,
+            "constraints": "\n".join(self._pinned),
+            "history": "\n".join(self.lines),
+            "observation": _OUR_TAG.sub("&lt;", self._current),
+        }
+        tagged = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
+        return "\n".join(filter(None, [*tagged, self._notice]))
+
+    def messages(self) -> list[Any]:
+        """For OpenAI. For Anthropic, pass `system_prompt` as `system` and `context()` as the one user message."""
+        return [{"role": "system", "content": self.system_prompt}, {"role": "user", "content": self.context()}]

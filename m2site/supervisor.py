@@ -13,7 +13,6 @@ from dataclasses import dataclass, field
 
 logger = logging.getLogger(__name__)
 
-STOP_SECONDS = 8
 RESTART_SECONDS = 1
 PR_SET_PDEATHSIG = 1
 
@@ -28,7 +27,8 @@ def die_with_parent() -> None:
 class Child:
     name: str
     module_and_arguments: list[str]
-    stop_signal: signal.Signals
+    # How long it may take to end by itself.
+    grace_seconds: float
     process: subprocess.Popen[bytes] = field(init=False)
 
     def start(self) -> None:
@@ -43,9 +43,9 @@ class Child:
             preexec_fn=die_with_parent,
         )
 
-    def kill(self) -> None:
+    def signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, number)
 
 
 class Supervisor:
@@ -68,14 +68,14 @@ class Supervisor:
             for child in self.children:
                 if child.process.poll() is not None:
                     logger.error("The %s ended with status %s and is started again", child.name, child.process.poll())
-                    child.kill()
+                    child.signal(signal.SIGKILL)
                     child.start()
 
     def __exit__(self, *exception: object) -> None:
         for child in self.children:
-            child.process.send_signal(child.stop_signal)
-        deadline = time.monotonic() + STOP_SECONDS
+            child.signal(signal.SIGTERM)
+        asked = time.monotonic()
         for child in self.children:
             with suppress(subprocess.TimeoutExpired):
-                child.process.wait(max(deadline - time.monotonic(), 0))
-            child.kill()
+                child.process.wait(max(asked + child.grace_seconds - time.monotonic(), 0))
+            child.signal(signal.SIGKILL)

@@ -1,5 +1,4 @@
 import os
-import signal
 import socket
 from contextlib import suppress
 from http.client import HTTPConnection
@@ -22,13 +21,13 @@ def web_server(host: str, port: int, processes: int) -> Child:
     options = f"--interface wsgi --port {port} --workers {processes} --blocking-threads {WEB_THREADS} --no-ws"
     lifecycle = "--respawn-failed-workers --workers-kill-timeout 5 --log-level error --backpressure-timeout 10000"
     arguments = ["granian", "--host", host, *options.split(), *lifecycle.split(), "m2site.wsgi:application"]
-    return Child("web server", arguments, signal.SIGTERM)
+    return Child("web server", arguments, grace_seconds=6)
 
 
 def worker(processes: int) -> Child:
     options = f"--concurrency {processes} --without-gossip --without-mingle --without-heartbeat"
-    # SIGQUIT does not wait for the running job, which may take an hour. The job is put back instead.
-    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], signal.SIGQUIT)
+    # A running job may take an hour, so it is put back instead of being waited for.
+    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], grace_seconds=2)
 
 
 class Command(BaseCommand):

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from django.conf import settings
@@ -39,11 +40,11 @@ def renew_leases() -> None:
 _renewing = Repeating(renew_leases, every=settings.M2_LEASE_SECONDS / 5)
 
 
-def run_jobs(jobs: QuerySet[Job]) -> None:
+def run_jobs(jobs: QuerySet[Job], *, stopping: Callable[[], bool] = lambda: False) -> None:
     """Work until none of these jobs is due."""
     _renewing.start()
     try:
-        while True:
+        while not stopping():
             leases.sweep()
             if job := _claim_another(jobs):
                 _running.insert(0, _Running(job, _start(job)))

@@ -1,12 +1,13 @@
 """The one Celery task. It carries nothing: it tells a worker to look at the database."""
 
 import logging
+import multiprocessing
 import time
 from datetime import timedelta
 from typing import Any
 
 from celery import shared_task
-from celery.signals import worker_ready
+from celery.signals import worker_ready, worker_shutting_down
 from django.utils import timezone
 
 from jobs.actions import wake_worker
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 SWEEP_SECONDS = 2
 DONE_JOBS_KEPT = timedelta(days=30)
 
+# Shared with the processes that the worker forks.
+_stopping = multiprocessing.RawValue("b", 0)
 _chore_due: dict[Chore, float] = {}
 
 
@@ -32,7 +35,7 @@ def work() -> None:
                 task()
             except Exception:
                 logger.exception("The chore %s failed", task.__name__)
-    run_jobs(Job.objects.all())
+    run_jobs(Job.objects.all(), stopping=lambda: bool(_stopping.value))
 
 
 @worker_ready.connect
@@ -40,6 +43,11 @@ def keep_waking(**kwargs: Any) -> None:
     """Finds the jobs whose message was lost, whose worker died or whose wait is over."""
     wake_worker()
     Repeating(wake_worker, every=SWEEP_SECONDS).start()
+
+
+@worker_shutting_down.connect
+def stop_after_this_turn(**kwargs: Any) -> None:
+    _stopping.value = 1
 
 
 @chore(every=timedelta(hours=1))

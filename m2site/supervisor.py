@@ -43,9 +43,9 @@ class Child:
             preexec_fn=die_with_parent,
         )
 
-    def signal(self, number: int) -> None:
+    def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
+            os.killpg(self.process.pid, signal.SIGKILL)
 
 
 class Supervisor:
@@ -68,14 +68,14 @@ class Supervisor:
             for child in self.children:
                 if child.process.poll() is not None:
                     logger.error("The %s ended with status %s and is started again", child.name, child.process.poll())
-                    child.signal(signal.SIGKILL)
+                    child.kill()
                     child.start()
 
     def __exit__(self, *exception: object) -> None:
         for child in self.children:
-            child.signal(signal.SIGTERM)
+            child.process.terminate()
         asked = time.monotonic()
         for child in self.children:
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(max(asked + child.grace_seconds - time.monotonic(), 0))
-            child.signal(signal.SIGKILL)
+            child.kill()

@@ -26,8 +26,8 @@ def web_server(host: str, port: int, processes: int) -> Child:
 
 def worker(processes: int) -> Child:
     options = f"--concurrency {processes} --without-gossip --without-mingle --without-heartbeat"
-    # A running job may take an hour, so it is put back instead of being waited for.
-    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], grace_seconds=2)
+    # It puts its jobs back at the end of their turn. If a turn takes longer, the lease brings the job back.
+    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], grace_seconds=3)
 
 
 class Command(BaseCommand):

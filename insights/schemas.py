@@ -7,6 +7,7 @@ from ninja import Field, Schema
 from pydantic import BaseModel, ConfigDict
 
 from insights.models import Insight, Origin, Status
+from insights.releases.context_keys import unsent_key_warnings
 from insights.rules.wording import RuleTest, Wording
 
 
@@ -94,7 +95,11 @@ class InsightOut(Schema):
 
 
 class SavedInsightOut(InsightOut):
-    warnings: list[str] = []
+    warnings: list[str]
+
+    @staticmethod
+    def resolve_warnings(insight: Insight) -> list[str]:
+        return unsent_key_warnings(insight.project, insight.latest.condition)
 
 
 class EvidenceOut(Schema):

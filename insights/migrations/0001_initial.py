@@ -266,6 +266,7 @@ class Migration(migrations.Migration):
                 ("release", models.PositiveIntegerField(null=True)),
                 ("rollout_release", models.PositiveIntegerField(null=True)),
                 ("rollout_percent", models.PositiveSmallIntegerField(default=0)),
+                ("earlier_releases", models.JSONField(default=list)),
                 (
                     "project",
                     models.ForeignKey(

@@ -63,6 +63,28 @@ class Channel(models.Model):
     # A newer release that this percentage of callers gets instead.
     rollout_release = models.PositiveIntegerField(null=True)
     rollout_percent = models.PositiveSmallIntegerField(default=0)
+    # The releases that it was promoted from, oldest first: the way back.
+    earlier_releases = models.JSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_channel_per_name")]
+
+    @property
+    def gated(self) -> bool:
+        return self.release is not None
+
+    @property
+    def is_default(self) -> bool:
+        return self.name == DEFAULT_CHANNEL
+
+    def serving(self, newest: int) -> int:
+        """The release of the callers who are in no rollout."""
+        return newest if self.release is None else self.release
+
+    def rollback_release(self, newest: int) -> int | None:
+        """What the callers who were moved last had before."""
+        if self.rollout_release is not None:
+            return self.release
+        if self.earlier_releases:
+            return self.earlier_releases[-1]
+        return self.serving(newest) - 1 if self.serving(newest) else None

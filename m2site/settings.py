@@ -14,6 +14,7 @@ SECRET_KEY = environment.secret_key(M2_DATA_DIR)
 DEBUG = False
 
 M2_ENCODER = env.str("M2_ENCODER", "")
+M2_METRICS_TOKEN = env.str("M2_METRICS_TOKEN", "")
 M2_MAX_UPLOAD_BYTES = number("M2_MAX_UPLOAD_MB", 2048) * 2**20
 M2_KEY_REQUESTS_PER_MINUTE = number("M2_KEY_REQUESTS_PER_MINUTE", 120_000)
 M2_LEASE_SECONDS = number("M2_LEASE_SECONDS", 20)
@@ -113,6 +114,10 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
+M2_OIDC_ISSUER = environment.url("M2_OIDC_ISSUER", "https", "http").geturl().rstrip("/")
+if M2_OIDC_ISSUER:
+    M2_OIDC_CLIENT_ID = env.str("M2_OIDC_CLIENT_ID")
+    M2_OIDC_CLIENT_SECRET = env.str("M2_OIDC_CLIENT_SECRET")
 
 NINJA_PAGINATION_CLASS = "teams.paging.Paging"
 

@@ -4,6 +4,7 @@ from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
 from m2site.api import api
+from m2site.metrics import metrics
 from teams.problems import problem
 
 
@@ -26,6 +27,7 @@ urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", no_such_call),
     path("healthz", healthz),
+    path("metrics", metrics),
     *[
         path("", include(module))
         for module in _found("teams/**/root_urls.py", "trajectories/**/root_urls.py", "insights/**/root_urls.py")

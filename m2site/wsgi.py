@@ -11,13 +11,21 @@ from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
+from prometheus_client import Histogram
 
 from m2site.logs import request_id
 from m2site.supervisor import die_with_parent
 
 logger = logging.getLogger("m2site.requests")
 
+QUERY_PATH = "/api/v1/insights/query"
 API_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
+REQUEST_SECONDS = Histogram(
+    "m2_request_seconds",
+    "Time to answer a request.",
+    ["kind", "status"],
+    buckets=[0.002, 0.004, 0.008, 0.016, 0.032, 0.064, 0.125, 0.25, 0.5, 1, 4, 16],
+)
 
 
 class ApiHandler(WSGIHandler):
@@ -40,12 +48,16 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     started = time.perf_counter()
     id = f"{random.getrandbits(64):016x}"
     request_id.set(id)
+    path = environ["PATH_INFO"]
+    kind = "query" if path == QUERY_PATH else "api" if path.startswith(API_PREFIXES) else "page"
 
     def respond(status: str, headers: list[tuple[str, str]], *exc_info: Any) -> Any:
+        seconds = time.perf_counter() - started
+        if settings.M2_METRICS_TOKEN:
+            REQUEST_SECONDS.labels(kind, status[:3]).observe(seconds)
         if logger.isEnabledFor(logging.INFO):
-            milliseconds = round((time.perf_counter() - started) * 1000, 1)
-            fields = {"method": environ["REQUEST_METHOD"], "status": int(status[:3]), "ms": milliseconds}
-            logger.info("request", extra={"fields": fields})
+            fields = {"kind": kind, "method": environ["REQUEST_METHOD"], "status": int(status[:3])}
+            logger.info("request", extra={"fields": fields | {"ms": round(seconds * 1000, 1)}})
         return start_response(status, [*headers, ("X-Request-ID", id)], *exc_info)
 
     if "HTTP_TRANSFER_ENCODING" in environ:
@@ -53,5 +65,5 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
         limit = 2 * settings.M2_MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         environ["CONTENT_LENGTH"] = str(limit)
-    handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else pages
+    handler = pages if kind == "page" else api
     return handler(environ, respond)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django_htmx.middleware import HtmxDetails
@@ -26,7 +27,8 @@ class MemberRequest(UserRequest):
 
 def memberships_of(user: User) -> list[Membership]:
     if user.is_administrator:
-        return [Membership(project=project, user=user, role=Role.ADMIN) for project in Project.objects.order_by("name")]
+        projects = Project.objects.filter(deleting=False).order_by("name")
+        return [Membership(project=project, user=user, role=Role.ADMIN) for project in projects]
     return list(user.memberships.select_related("project").order_by("project__name"))
 
 
@@ -57,4 +59,4 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     if membership := getattr(request, "membership", None):
         return {"project": membership.project, "membership": membership, "memberships": request.memberships}  # type: ignore[attr-defined]
     user = getattr(request, "user", None)
-    return {"memberships": memberships_of(user) if isinstance(user, User) else []}
+    return {"memberships": memberships_of(user) if isinstance(user, User) else [], "oidc": settings.M2_OIDC_ISSUER}

@@ -51,6 +51,8 @@ class Project(models.Model):
     redaction_salt = models.CharField(max_length=32, default=new_salt)
     trajectory_retention_days = models.PositiveIntegerField(null=True, blank=True)
     retrieval_retention_days = models.PositiveIntegerField(default=90)
+    # Closed to everyone, while a job deletes its data.
+    deleting = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

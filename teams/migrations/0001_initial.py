@@ -29,6 +29,7 @@ class Migration(migrations.Migration):
                 ("redaction_salt", models.CharField(default=teams.models.new_salt, max_length=32)),
                 ("trajectory_retention_days", models.PositiveIntegerField(blank=True, null=True)),
                 ("retrieval_retention_days", models.PositiveIntegerField(default=90)),
+                ("deleting", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),

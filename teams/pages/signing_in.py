@@ -65,5 +65,5 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         accept_invitation(invitation, user)
         auth.login(request, user)
     else:
-        return render(request, "teams/join.html", {"form": form, "invitation": invitation})
+        return render(request, "teams/join.html", {"form": form, "invitation": invitation, "token": token})
     return redirect(f"/p/{invitation.project.slug}/")

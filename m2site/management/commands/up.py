@@ -1,5 +1,6 @@
 import os
 import socket
+import tempfile
 from contextlib import suppress
 from http.client import HTTPConnection
 from typing import Any
@@ -27,7 +28,7 @@ def web_server(host: str, port: int, processes: int) -> Child:
 def worker(processes: int) -> Child:
     options = f"--concurrency {processes} --without-gossip --without-mingle --without-heartbeat"
     # It puts its jobs back at the end of their turn. If a turn takes longer, the lease brings the job back.
-    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], grace_seconds=3)
+    return Child("worker", ["celery", "--quiet", "--app", "m2site.celery", "worker", *options.split()], grace_seconds=2)
 
 
 class Command(BaseCommand):
@@ -58,8 +59,14 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from error
         setup = setup_path()
         connection.close()
+        with tempfile.TemporaryDirectory(prefix="m2-metrics-") as metrics_folder:
+            if settings.M2_METRICS_TOKEN:
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
+            self._run(children, host if web else "", port, setup)
+
+    def _run(self, children: list[Child], host: str, port: int, setup: str | None) -> None:
         with Supervisor(children) as supervisor:
-            if web:
+            if host:
                 self._announce(supervisor, EVERY_ADDRESS.get(host, host), port, setup)
             supervisor.restart_until_stopped()
 

@@ -24,7 +24,9 @@ class Command(BaseCommand):
         call_command("prepare")
         try:
             with transaction.atomic():
-                owner = Project.objects.filter(slug=project).first() or create_project(project, actor=COMMAND_LINE)
+                owner = Project.objects.filter(slug=project, deleting=False).first() or create_project(
+                    project, actor=COMMAND_LINE
+                )
                 _, secret = create_key(owner, name, scopes.lower().replace(",", " ").split(), actor=COMMAND_LINE)
         except Refusal as refusal:
             raise CommandError(refusal.detail) from refusal

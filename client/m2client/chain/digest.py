@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from m2client.chain.lines import clip
@@ -20,16 +21,30 @@ MAX_ERROR_CHARS = 240
 
 _FAILURE = re.compile(r"\W{0,3}(?:error|exception|traceback|failed|fatal)\b", re.I)
 _IDENTIFYING_KEY = re.compile(r"(?:(?:^|[_ -])(?i:id|key|code|number|name|path|url|email|sku|ref)|Id|ID|Name)s?$")
+# An object's key that is itself an id, as in {"card_4421": {...}}.
+_IDENTIFYING_NAME = re.compile(r"\d{3}")
+_NUMBER_OR_FLAG = re.compile(r"-?[\d.]+|true|false|yes|no", re.I)
 _TIME_OF_DAY = re.compile(r"(?:^|[T ])\d\d:\d\d")
 _TERM = re.compile(r"[\w#$€£/~](?:[\w@%+=/.:?&#-]*[\w/])?")
 _IDENTIFIER = re.compile(r"[^\W\d][_#-]?\d|\d[^\W\d]\w*\d|\d-\d+-\d|://|\w@\w|^#\d\d|^[$€£]\d|/\w[\w-]*\.[a-z]{1,4}\b")
 _LONG_NUMBER = re.compile(r"\d{6,}")
 
 
+class Worth(IntEnum):
+    """The order in which values get room in a digest."""
+
+    IDENTIFIER = 0
+    WORD = 1
+    NUMBER = 2
+    REST = 3
+
+
 class _Field(NamedTuple):
     record: int
+    depth: int
     key: str
     value: str
+    worth: Worth
 
 
 def looks_failed(observation: str) -> bool:
@@ -79,33 +94,35 @@ class Digester:
         if not observation.lstrip().startswith(("{", "[")):
             return None
         try:
-            fields = list(_fields(json.loads(observation), "", 0))
+            fields = list(_fields(json.loads(observation)))
         except (ValueError, RecursionError):
             return None
         chosen: dict[int, str] = {}
         spent = 0
-        for place in sorted(range(len(fields)), key=lambda place: _rank(fields[place])):
-            field = fields[place]
-            rank = _rank(field)
-            text = self._worded(field, rank)
-            cost = estimate_tokens(text)
-            if text and spent + cost <= min(MAX_DIGEST_TOKENS, tokens if rank == 0 else tokens * DIGEST_SHARE):
+        for place, field in sorted(enumerate(fields), key=lambda item: (item[1].worth, item[1].depth)):
+            is_identifier = field.worth == Worth.IDENTIFIER
+            # A status may have changed and changed back, so only identifiers are said just once.
+            if is_identifier and field.value in self._carried:
+                continue
+            allowed = min(MAX_DIGEST_TOKENS, tokens if is_identifier else tokens * DIGEST_SHARE)
+            if spent >= allowed:
+                continue
+            text = self._worded(field)
+            if text and spent + (cost := estimate_tokens(text)) <= allowed:
                 spent += cost
                 chosen[place] = text
-                self._carried.add(field.value if rank < 2 else text)
+                self._carried.add(field.value)
         records: dict[int, list[str]] = {}
         for place in sorted(chosen):
             records.setdefault(fields[place].record, []).append(chosen[place])
         return "; ".join(" ".join(record) for record in records.values())
 
-    def _worded(self, field: _Field, rank: int) -> str:
+    def _worded(self, field: _Field) -> str:
         if len(field.value) > MAX_VALUE_CHARS:
             return self.identifiers(field.value, MAX_TOKENS_FROM_TEXT)
         # A number or a flag means nothing without its name.
-        is_bare = field.value[0].isdigit() and field.value.replace(".", "").isdigit()
-        named = is_bare or rank >= 2 or field.value.lower() in ("true", "false", "yes", "no")
-        text = clip(f"{field.key}={field.value}" if named and field.key else field.value, 2 * MAX_VALUE_CHARS)
-        return "" if (field.value if rank < 2 else text) in self._carried else text
+        needs_name = field.key and (field.worth > Worth.WORD or _NUMBER_OR_FLAG.fullmatch(field.value))
+        return clip(f"{field.key}={field.value}" if needs_name else field.value, 2 * MAX_VALUE_CHARS)
 
 
 def _error_gist(observation: str) -> str:
@@ -114,27 +131,25 @@ def _error_gist(observation: str) -> str:
     return clip(lines[-1] if lines and lines[0].startswith("Traceback") else observation, MAX_ERROR_CHARS)
 
 
-def _fields(value: Any, key: str, record: int) -> Iterator[_Field]:
+def _fields(value: Any, key: str = "", record: int = 0, depth: int = 0) -> Iterator[_Field]:
     if isinstance(value, dict):
         for name, item in value.items():
-            if _IDENTIFIER.search(name) and any(character.isdigit() for character in name[-4:-1]):
-                yield _Field(id(item) if isinstance(item, dict) else id(value), "", name)
-            yield from _fields(item, name, id(value))
+            if _IDENTIFYING_NAME.search(name):
+                yield _Field(id(item if isinstance(item, dict) else value), depth, "", name, Worth.IDENTIFIER)
+            yield from _fields(item, name, id(value), depth + 1)
     elif isinstance(value, list):
         for item in value:
-            yield from _fields(item, key, record)
+            yield from _fields(item, key, record, depth)
     elif value is not None and (text := value.strip() if isinstance(value, str) else json.dumps(value)):
-        yield _Field(record, key, text)
+        yield _Field(record, depth, key, text, _worth(key, text))
 
 
-def _rank(field: _Field) -> int:
-    """0 identifies something, 1 is a word or two, 2 a number or flag, 3 the rest."""
-    value = field.value
+def _worth(key: str, value: str) -> Worth:
     if len(value) > MAX_VALUE_CHARS or _TIME_OF_DAY.search(value):
-        return 3
+        return Worth.REST
     is_code = value.isupper() and value.isalnum()
-    if is_code or _IDENTIFYING_KEY.search(field.key) or (" " not in value and _IDENTIFIER.search(value)):
-        return 0
-    if value.lstrip("-").replace(".", "").isdigit() or value.lower() in ("true", "false", "yes", "no"):
-        return 2
-    return 1 if value.count(" ") < 3 else 3
+    if is_code or _IDENTIFYING_KEY.search(key) or (" " not in value and _IDENTIFIER.search(value)):
+        return Worth.IDENTIFIER
+    if _NUMBER_OR_FLAG.fullmatch(value):
+        return Worth.NUMBER
+    return Worth.WORD if value.count(" ") < 3 else Worth.REST

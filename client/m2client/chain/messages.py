@@ -22,7 +22,7 @@ class Result(NamedTuple):
 def plain(value: Any) -> Any:
     """A deep copy as dictionaries and lists, whether or not it holds the SDKs' own objects."""
     if hasattr(value, "model_dump"):
-        return value.model_dump(mode="json", exclude_none=True, exclude_unset=True, by_alias=True)
+        return value.model_dump(mode="json", exclude_none=True, by_alias=True)
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -43,5 +43,9 @@ def summarise(trajectory: Trajectory) -> list[StepSummary]:
         summary_tokens = estimate_tokens(f"{summary} {kept}")
         notice = watch.notice(action, step.observation)
         summaries.append(StepSummary(str(summary), raw_tokens, summary_tokens, summary, kept, notice))
-        seen = step.observation or seen
+        seen = (
+            f"{step.tool} {'failed' if step.error else 'gave'}: {kept}"
+            if step.tool and kept
+            else step.observation or seen
+        )
     return summaries

@@ -27,6 +27,7 @@ class SummaryChain:
         self._pinned = list(pinned)
         self._observations: list[str] = []
         self._current = ""
+        self._state = ""
         self._notice = ""
         self._unanswered: Step | None = None
         self._digester = Digester()
@@ -63,7 +64,9 @@ class SummaryChain:
         self._observations.append(self._current)
         self._digester.note(str(summary))
         values = self._digester.values(self._current, MAX_CARRIED_TOKENS)
-        line = f"{len(self._observations)}. {summary}" + (f" Seen: {values}" if values else "")
+        shown = summary._replace(state="as before") if summary.state == self._state else summary
+        self._state = summary.state
+        line = f"{len(self._observations)}. {shown}" + (f" Seen: {values}" if values else "")
         self.lines.append(_OUR_TAG.sub("&lt;", line))
         tool = re.split(r"\W", action.strip(), maxsplit=1)[0] or "act"
         self._unanswered = Step(role="agent", text=reply, tool=tool, arguments=action, state=summary.state)

@@ -89,7 +89,8 @@ class Redactor:
             findings = scanner.scan(text)
             if not findings:
                 break
-            pieces, position = [], 0
+            pieces: list[str] = []
+            position = 0
             for start, end, label in findings:
                 pieces += text[position:start], self._placeholder(label, text[start:end], secrets)
                 position = end

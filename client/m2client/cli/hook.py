@@ -1,0 +1,67 @@
+"""`m2 hook`"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from m2client.claude_code import events, settings
+from m2client.cli.context import read_context
+
+UPLOAD_FLAG = "--upload"
+
+
+class HookGroup(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Status 2 would block the user's prompt, so what is no subcommand is never a usage error."""
+        if args and args[0] not in (*self.commands, "--help"):
+            args = [UPLOAD_FLAG] if UPLOAD_FLAG in args else []
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=HookGroup, invoke_without_command=True)
+@click.option(UPLOAD_FLAG, is_flag=True, help="Upload the redacted transcript when the session ends.")
+@click.pass_context
+def hook(ctx: click.Context, upload: bool) -> None:
+    """The hook for Claude Code: reads an event on standard input, and always exits 0."""
+    if ctx.invoked_subcommand:
+        return
+    try:
+        events.handle(json.loads(sys.stdin.buffer.read()), read_context(), upload=upload)
+    except Exception as error:
+        click.echo(f"m2 hook: {error}", err=True)
+
+
+def _settings_file(for_user: bool) -> Path:
+    if for_user:
+        return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "settings.json"
+    return Path(".claude/settings.local.json")
+
+
+user_option = click.option("--user", "for_user", is_flag=True, help="For all your projects, not only this folder's.")
+
+
+@hook.command()
+@user_option
+@click.option(UPLOAD_FLAG, is_flag=True, help="Also upload each session's redacted transcript.")
+def install(for_user: bool, upload: bool) -> None:
+    """Add the hook to Claude Code's settings, and keep all else in them."""
+    settings.install(path := _settings_file(for_user), upload=upload)
+    click.echo(f"Installed in {path}. Transcripts are {'uploaded' if upload else 'not uploaded'}.")
+    click.echo("Start Claude Code with M2_URL and M2_API_KEY set.")
+
+
+@hook.command()
+@user_option
+def uninstall(for_user: bool) -> None:
+    """Take the hook out of Claude Code's settings."""
+    settings.uninstall(path := _settings_file(for_user))
+    click.echo(f"The hook is no longer in {path}.")
+
+
+@hook.command(hidden=True)
+@click.argument("transcript", type=click.Path(path_type=Path))
+def send(transcript: Path) -> None:
+    events.send_transcript(transcript)

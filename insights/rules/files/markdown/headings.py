@@ -1,0 +1,70 @@
+"""What the headings above a passage say about it."""
+
+import re
+from dataclasses import dataclass
+
+from insights.rules.limits import MAX_TRIGGER_CHARS
+
+SEPARATOR = " › "
+MAX_TRIGGER_HEADINGS = 3
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b", re.IGNORECASE)
+
+
+_FILE_TITLE = re.compile(
+    r"\w+\.mdc?\b.*|.*\b(?:copilot|claude|cursor|agents?) (?:instructions|rules)\b.*|your rule content", re.IGNORECASE
+)
+_DESCRIBING = _any_of(
+    "overview|about|introduction|architecture|structure|layout|director(?:y|ies)|key files|components|stack"
+    "|dependencies|contents|features|glossary|resources|references|links|background|persona"
+)
+_PRESCRIBING = _any_of(
+    "rules?|style|conventions?|guidelines?|guidance|practices|standards?|principles|polic(?:y|ies)|requirements"
+    "|instructions|preferences|constraints|formatting|naming|tone|gotchas|pitfalls|always|do"
+)
+_FORBIDDING = re.compile(
+    r"\W*(?:(?:what|things|patterns|mistakes|pitfalls) (?:\w+ ){0,2}(?:not|never|avoid)\b.*"
+    r"|(?:you )?(?:must |should )?(?:don['’]?ts?|do not|never|not|avoid)(?: do)?(?: th(?:is|ese)| the following)?"
+    r"|(?:forbidden|prohibited|banned|disallowed|not allowed|bad|anti-?patterns?|common mistakes)\b.*)\W*",
+    re.IGNORECASE,
+)
+_PROCEDURE = _any_of("process|procedure|steps?|workflow|flow|how to|in order|sequence|releas(?:e|ing)|adding|setup|to")
+
+
+@dataclass(frozen=True)
+class Headings:
+    """From the outermost to the nearest."""
+
+    path: tuple[tuple[int, str], ...] = ()
+
+    def under(self, depth: int, text: str) -> "Headings":
+        title = " ".join(re.sub(r"\*\*|^\d+[.)] ", "", text[:MAX_TRIGGER_CHARS]).split()).rstrip(": ")
+        outer = tuple(heading for heading in self.path if heading[0] < depth)
+        return Headings(outer if depth == 1 and _FILE_TITLE.fullmatch(title) else (*outer, (depth, title)))
+
+    @property
+    def nearest(self) -> str:
+        return self.path[-1][1] if self.path else ""
+
+    @property
+    def trigger(self) -> str:
+        return SEPARATOR.join(title for _, title in self.path[-MAX_TRIGGER_HEADINGS:])[-MAX_TRIGGER_CHARS:]
+
+    @property
+    def describe(self) -> bool:
+        return bool(_DESCRIBING.search(self.nearest)) and not self.prescribe
+
+    @property
+    def prescribe(self) -> bool:
+        return bool(_PRESCRIBING.search(self.nearest)) or forbids(self.nearest)
+
+
+def forbids(title: str) -> bool:
+    """Whether what follows is a list of things not to do."""
+    return bool(_FORBIDDING.fullmatch(title))
+
+
+def names_a_procedure(title: str) -> bool:
+    return bool(_PROCEDURE.search(title))

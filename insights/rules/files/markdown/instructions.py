@@ -1,0 +1,74 @@
+"""Tells English that says what to do from English that only describes."""
+
+import re
+from pathlib import Path
+
+_VERBS = frozenset(Path(__file__).with_name("verbs.txt").read_text(encoding="utf-8").split())
+_DIRECTIVE = re.compile(
+    r"\b(?:must|should|shall|never|always|do not|don't|avoid|prefer(?:red)?|make sure|be sure|ensure|please"
+    r"|needs? to|ha(?:ve|s) to|(?:is|are) (?:required|mandatory|expected)|required (?:for|before|on|in)|forbidden"
+    r"|prohibited|not (?:allowed|permitted)|may not|belongs? in|go(?:es)? in|you(?: can| may| need|'ll need)"
+    r"|we (?:use|keep|follow|want|require|write))\b",
+    re.IGNORECASE,
+)
+_OPENERS = frozenset(
+    "also then first next finally just only simply instead generally usually now and but otherwise so try "  # noqa: SIM905
+    "important note critical warning tip".split()
+)
+_CIRCUMSTANCE = re.compile(
+    r"(?:when(?:ever)?|if|before|after|for|in|on|to|while|unless|once|during|where|with|at|as|by|from)\b", re.IGNORECASE
+)
+# After a word that could be a verb, these show that it was a noun: "Test files are ...", "Build tool: ...".
+_AS_A_NOUN = re.compile(
+    r" (?:of|is|are|was|has|have|can|will|for)\b"
+    r"|(?: (?!(?:the|an?|that|what|which|how|why|if|it|they|there|you|all)\b)[\w/-]+){1,2}"
+    r" (?:is|are|was|were|has|have|lives?|contains?|includes|uses|provides|handles|runs|happens)\b"
+)
+_CLAUSE_END = re.compile(r"[.!?;:](?:\s|$)|\s(?:-{1,2}|→)\s|[—–\n]")
+_FUNCTION_WORDS = frozenset("the and to of for with is are not use when it that be you or".split())  # noqa: SIM905
+MIN_ENGLISH_SHARE = 0.08
+
+
+def plain(text: str) -> str:
+    """The prose alone, with a stand-in for each piece of code."""
+    prose = re.sub(r"(?s)```.*?(?:```|\Z)", "", text)
+    prose = re.sub(r"`[^`\n]*`", "CODE", prose)
+    return re.sub(r"</?[A-Za-z_]+>|[*_]", "", prose).replace("’", "'").strip()
+
+
+def is_english(text: str) -> bool:
+    words = re.findall(r"[^\W\d]+", plain(text).casefold())
+    known = sum(word in _FUNCTION_WORDS or word in _VERBS for word in words)
+    return known >= len(words) * MIN_ENGLISH_SHARE
+
+
+def opens_with_command(clause: str) -> bool:
+    words = re.sub(r"^[\W\d]+", "", clause).split(maxsplit=12)
+    while words and ((word := words[0].casefold().rstrip(",")) in _OPENERS or word.endswith("ly")):
+        if word in _VERBS:
+            break
+        words.pop(0)
+    if len(words) < 2:
+        return False
+    verb, rest = words[0].casefold().rstrip(",").partition("/")[0], " " + " ".join(words[1:])
+    if verb == "no" or (verb in _VERBS and words[1] == "for" and verb in ("ask", "check", "look", "wait", "aim")):
+        return True
+    return verb.removeprefix("re-") in _VERBS and not _AS_A_NOUN.match(rest)
+
+
+def is_instruction(text: str) -> bool:
+    prose = plain(text)
+    # A line break inside a sentence is only wrapping.
+    prose = re.sub(r"\n[ \t]*(?=[a-z(]|CODE)", " ", prose)
+    return bool(_DIRECTIVE.search(prose)) or any(map(_commands, _CLAUSE_END.split(prose)))
+
+
+def _commands(clause: str) -> bool:
+    clause = clause.strip(" -")
+    parts = clause.split(", ") if _CIRCUMSTANCE.match(clause) else [clause]
+    return any(map(opens_with_command, parts))
+
+
+def is_circumstance(text: str) -> bool:
+    """Such as "When reviewing a pull request:"."""
+    return bool(_CIRCUMSTANCE.match(plain(text))) and not is_instruction(text)

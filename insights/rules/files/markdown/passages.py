@@ -1,0 +1,147 @@
+"""Gathers one section's blocks into passages, each of which can be understood alone."""
+
+import re
+from dataclasses import dataclass
+
+from insights.rules.files.markdown.blocks import Block
+from insights.rules.files.markdown.headings import Headings, forbids, names_a_procedure
+from insights.rules.files.markdown.instructions import is_circumstance, is_instruction, plain
+from insights.rules.limits import MAX_RULE_CHARS
+
+LABEL_DEPTH = 7
+MAX_LABEL_WORDS = 6
+_SHELL = re.compile(r"[`~]{3,} *(?:bash|sh|shell|zsh|console|powershell)\n(?!\S+/\S* +#)")
+_EXAMPLE = re.compile(r"\W*(?:here(?:'s| is| are) |an? |for )*(?:examples?|e\.g|good|bad|wrong|correct|or)\b", re.I)
+_NUMBERED_RULE = re.compile(r"\b(?:rule|item|point|step) #?(\d{1,9})\b", re.IGNORECASE)
+_COMMAND_ITEM = re.compile(r"[^`:\n]{1,60}:\W{0,3} `[\w./-]+(?: [^`]+|\.sh)`|`[a-z][\w-]* [^`]+` +[-—–:]")
+_CATALOGUE_ITEM = re.compile(r"\W{0,2}`[^` ]+`\W{0,2}(?::| +[-—–] )")
+_ABOUT_THE_FILE = re.compile(r"\W*(?:this (?:file|document|guide)|you are an?)\b", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:not|never|no|avoid|don't|instead)\b", re.IGNORECASE)
+
+
+@dataclass
+class Passage:
+    line: int
+    text: str
+    headings: Headings
+    is_rule: bool
+
+
+class Section:
+    def __init__(self, headings: Headings) -> None:
+        self.passages: list[Passage] = []
+        self._outer = self._headings = headings
+        self._numbered: dict[int, Passage] = {}
+        self._last_rule: Passage | None = None
+
+    def read(self, blocks: list[Block]) -> list[Passage]:
+        lead_in = None
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            if block.kind == "paragraph":
+                lead_in = self._paragraph(block, following)
+                continue
+            if block.kind == "list":
+                self._list(block, lead_in)
+            else:
+                self._exhibit(block, lead_in)
+            lead_in = None
+        return self.passages
+
+    def _add(self, line: int, text: str, is_rule: bool, number: int = 0) -> None:
+        nearest = self._headings.nearest
+        if is_rule and forbids(nearest) and not _NEGATION.search(plain(text)[:40]):
+            # Taken from under "Don't", the bullet "Push to main" would say the opposite.
+            text = f"{nearest}: {text}"
+        self.passages.append(passage := Passage(line, text, self._headings, is_rule))
+        self._numbered[number] = passage
+        self._last_rule = passage if is_rule else None
+
+    def _paragraph(self, block: Block, following: Block | None) -> Block | None:
+        """Returns what introduces the block that follows, if anything does."""
+        pieces = _separate_lines(block)
+        last = pieces[-1]
+        introduces = following and following.kind != "paragraph" and (_is_label(last.text) or _ends_open(last.text))
+        if following and not introduces and len(pieces) == 1 and _is_label(last.text) and last.text.startswith("**"):
+            self._headings = self._outer.under(LABEL_DEPTH, last.text)
+            return None
+        for piece in pieces[:-1] if introduces else pieces:
+            about = _ABOUT_THE_FILE.match(piece.text) and not is_instruction(piece.text.partition(". ")[2])
+            self._add(piece.line, piece.text, is_instruction(piece.text) and not about)
+        return last if introduces else None
+
+    def _list(self, block: Block, lead_in: Block | None) -> None:
+        headings, lead = self._headings, lead_in.text if lead_in else ""
+        instructions = [is_instruction(item.text) and not _CATALOGUE_ITEM.match(item.text) for item in block.items]
+        mostly = sum(instructions) * 2 >= len(instructions)
+        is_heading = _is_label(lead) or (mostly and is_circumstance(lead))
+        if is_heading:
+            self._headings = self._outer.under(LABEL_DEPTH, lead)
+        steps = block.items[0].number and (names_a_procedure(lead or headings.nearest) or is_circumstance(lead))
+        whole = f"{lead}\n{block.text}".strip()
+        separable = not lead or (is_heading and (mostly or self._headings.prescribe or _commands(block)))
+        if len(whole) <= MAX_RULE_CHARS and (steps or not separable):
+            self._headings = self._outer if is_heading else headings
+            is_rule = is_instruction(lead) or is_circumstance(lead) or mostly or any(map(_insists, block.items))
+            self._add((lead_in or block).line, whole, is_rule)
+        elif not lead and not any(instructions) and self._completes_last_rule(block):
+            self.passages[-1].text += f"\n{block.text}"
+        else:
+            if lead and not is_heading:
+                self._headings = self._outer.under(LABEL_DEPTH, lead)
+            by_company = (mostly or self._headings.prescribe) and not self._headings.describe
+            for item, instructs in zip(block.items, instructions, strict=True):
+                is_rule = instructs or _insists(item) or _COMMAND_ITEM.match(item.text) or (by_company and item.text)
+                self._add(item.line, item.text, bool(is_rule), item.number)
+        self._headings = self._outer if lead else headings
+
+    def _completes_last_rule(self, block: Block) -> bool:
+        last = self._last_rule
+        return bool(last and last.line + last.text.count("\n") + 1 == block.line)
+
+    def _exhibit(self, block: Block, lead_in: Block | None) -> None:
+        """Code or a table stays with the rule that it shows."""
+        lead = lead_in.text if lead_in else ""
+        text = f"{lead}\n{block.text}".strip("\n")
+        shown = None
+        if not lead or _EXAMPLE.match(lead):
+            named = _NUMBERED_RULE.search(lead)
+            shown = self._numbered.get(int(named[1])) if named else self._last_rule
+        if shown and shown.is_rule and len(shown.text) + len(text) < MAX_RULE_CHARS:
+            shown.text += f"\n{text}"
+            return
+        commands = _SHELL.match(block.text) or (block.kind == "table" and "command" in block.text[:80].casefold())
+        by_itself = not self._headings.describe and (commands or self._headings.prescribe)
+        self._add((lead_in or block).line, text, bool(is_instruction(lead) or is_circumstance(lead) or by_itself))
+
+
+def _insists(item: Block) -> bool:
+    """An entry in a catalogue of files or options is a rule only if it goes beyond saying what the thing does."""
+    return is_instruction(item.text.partition(". ")[2]) or bool(re.search(r"(?i)\b(must|never|do not)\b", item.text))
+
+
+def _commands(block: Block) -> bool:
+    return any(_COMMAND_ITEM.match(item.text) for item in block.items)
+
+
+def _ends_open(text: str) -> bool:
+    return not plain(text).endswith((".", "!", "?", ")"))
+
+
+def _is_label(text: str) -> bool:
+    """A heading in all but syntax."""
+    words = plain(text).split()
+    titled = 0 < len(words) <= MAX_LABEL_WORDS and "\n" not in text and _ends_open(text)
+    return titled and (forbids(plain(text)) or not is_instruction(text) or plain(text).istitle())
+
+
+def _separate_lines(block: Block) -> list[Block]:
+    """Some write a rule on each line, with no bullets. Wrapped prose stays whole."""
+    lines = [re.sub(r'^"(.*)",?$', r"\1", line.strip()) for line in block.text.split("\n")]
+    fresh = [bool(re.match(r"[\W\d]*[A-Z]", line)) for line in lines]
+    commands = sum(new and is_instruction(line) for new, line in zip(fresh, lines, strict=True))
+    prose = any(line[:1].islower() for line in lines[1:]) or "```" in block.text
+    if prose or commands < 2 or commands * 2 <= len(lines) or _NEGATION.search(lines[0] * lines[0].endswith(":")):
+        return [block]
+    return [
+        Block("paragraph", block.line + at, re.sub(r"^\*\*\d+\W?\*\* ", "", line)) for at, line in enumerate(lines) if line
+    ]

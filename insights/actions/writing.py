@@ -4,14 +4,14 @@ import hashlib
 import json
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Max, OuterRef, Subquery
 from django.utils.text import slugify
 
-from insights.actions.deciding import Ref, deciding, require
+from insights.actions.deciding import Deciding, Ref, deciding, require
 from insights.actions.publishing import locked_bank
 from insights.models import Decision, Insight, Origin, Revision, Status
 from insights.rules.wording import Wording
@@ -60,9 +60,9 @@ def check_id(id: str) -> None:
         raise Refusal(f"The id {id!r} is reserved. Choose another.")
 
 
-def _new_id(wording: Wording) -> str:
+def id_from(wording: Wording, suffix: str) -> str:
     words = slugify((wording.trigger or wording.rule)[:100]).replace("_", "-").split("-")[:ID_WORDS]
-    return "-".join([*filter(None, words), secrets.token_hex(4)])[-60:].lstrip("-")
+    return "-".join([*filter(None, words), suffix])[-60:].lstrip("-")
 
 
 def _revision(insight: Insight, number: int, wording: Wording, actor: Actor) -> Revision:
@@ -87,7 +87,7 @@ def create_insights(project: Project, batch: Sequence[NewInsight], *, actor: Act
             check_id(new.id)
         insight = Insight(
             project=project,
-            slug=new.id or _new_id(wording),
+            slug=new.id or id_from(wording, secrets.token_hex(4)),
             origin=new.origin,
             signature=new.signature,
             kind=new.kind,
@@ -130,16 +130,21 @@ def propose_insight(project: Project, wording: Wording, *, actor: Actor) -> Insi
         )
 
 
-def revise_insight(project: Project, ref: Ref, wording: Wording, *, actor: Actor) -> Decision:
-    """A new latest revision. If the insight is approved this is a draft, and the old wording keeps serving."""
-    wording = without_secrets(wording, project.redactor(personal=False))
-    with deciding(project, [ref], "edited", actor=actor) as act:
-        [insight] = act.insights
-        require(insight, insight.status in (Status.CANDIDATE, Status.APPROVED), "edited")
+def revise_insights(project: Project, edits: Mapping[Ref, Wording], *, actor: Actor) -> Deciding:
+    """A new latest revision of each. For an approved insight this is a draft, and the old wording keeps serving."""
+    redactor = project.redactor(personal=False)
+    wordings = {ref.id: without_secrets(wording, redactor) for ref, wording in edits.items()}
+    with deciding(project, list(edits), "edited", actor=actor) as act:
         # An undone edit keeps its number.
-        number = insight.revisions.aggregate(last=Max("number"))["last"] + 1
-        revision = _revision(insight, number, wording, actor)
-        revision.save()
-        insight.latest = revision
+        numbers = Revision.objects.filter(insight__in=act.insights).values_list("insight").annotate(Max("number"))
+        last = dict(numbers)
+        revisions = [_revision(each, last[each.pk] + 1, wordings[each.slug], actor) for each in act.insights]
+        for insight, revision in zip(act.insights, Revision.objects.bulk_create(revisions), strict=True):
+            require(insight, insight.status in (Status.CANDIDATE, Status.APPROVED), "edited")
+            insight.latest = revision
         enqueue(project, "embed")
-    return act.decision
+    return act
+
+
+def revise_insight(project: Project, ref: Ref, wording: Wording, *, actor: Actor) -> Decision:
+    return revise_insights(project, {ref: wording}, actor=actor).decision

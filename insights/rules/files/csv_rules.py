@@ -16,7 +16,9 @@ def separator_of(text: str) -> str | None:
     fits = {}
     for separator in SEPARATORS:
         rows = csv.reader(io.StringIO(text[:HEAD_CHARS]), delimiter=separator, skipinitialspace=True)
-        fits[separator] = max(((header_fit(row), len(row)) for row in islice(rows, MAX_ROWS_ABOVE_HEADER)), default=(0,))
+        fits[separator] = max(
+            ((header_fit(row), len(row)) for row in islice(rows, MAX_ROWS_ABOVE_HEADER)), default=(0,)
+        )
     best = max(fits, key=fits.__getitem__)
     return best if fits[best][0] else None
 
@@ -35,4 +37,6 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
         except StopIteration:
             return
         except csv.Error as error:
-            raise Unreadable(f"The CSV cannot be read from here on: {error}. Check the quotes.", f"line {line}") from None
+            raise Unreadable(
+                f"The CSV cannot be read from here on: {error}. Check the quotes.", f"line {line}"
+            ) from None

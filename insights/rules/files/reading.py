@@ -49,7 +49,9 @@ def read_rule_file(name: str, content: bytes) -> RuleFile:
     except Unreadable as error:
         file.problems.append(error.problem)
     if not file.entries and file.problems and all(problem.cause == NO_RULE for problem in file.problems):
-        file.problems = [Problem("", f"Nothing here has a `rule` field. If this is a log, upload it as one. {ACCEPTED}")]
+        file.problems = [
+            Problem("", f"Nothing here has a `rule` field. If this is a log, upload it as one. {ACCEPTED}")
+        ]
     return file
 
 

@@ -21,7 +21,7 @@ class FrontMatter:
 
 
 def split_front_matter(text: str) -> tuple[FrontMatter, str]:
-    """The body keeps its line numbers. Cursor writes `globs: **/*.py`, which is not YAML, so no YAML parser reads it."""
+    """The body keeps its line numbers. Cursor writes `globs: **/*.py`, which no YAML parser reads."""
     if not (opening := _OPENING.match(text)):
         return FrontMatter(), text
     if not (closing := _CLOSING.search(text, opening.end())):

@@ -143,5 +143,7 @@ def _separate_lines(block: Block) -> list[Block]:
     if prose or commands < 2 or commands * 2 <= len(lines) or _NEGATION.search(lines[0] * lines[0].endswith(":")):
         return [block]
     return [
-        Block("paragraph", block.line + at, re.sub(r"^\*\*\d+\W?\*\* ", "", line)) for at, line in enumerate(lines) if line
+        Block("paragraph", block.line + at, re.sub(r"^\*\*\d+\W?\*\* ", "", line))
+        for at, line in enumerate(lines)
+        if line
     ]

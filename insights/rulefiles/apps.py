@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class RuleFilesConfig(AppConfig):
+    name = "insights.rulefiles"
+    label = "rulefiles"

@@ -1,0 +1,48 @@
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from insights.models import Status
+from insights.rulefiles.standing import OPEN
+from insights.rules.files.entries import Entry
+from insights.rules.files.markdown_export import write_agents_md, write_cursor_rules
+from insights.rules.files.native_export import write_json, write_json_lines, write_yaml
+from teams.errors import Refusal
+from teams.models import Project
+
+
+class Export(NamedTuple):
+    title: str
+    file_name: str
+    content_type: str
+    write: Callable[[Sequence[Entry]], bytes]
+
+
+EXPORTS = {
+    "yaml": Export("YAML", "rules.yaml", "application/yaml", write_yaml),
+    "json": Export("JSON", "rules.json", "application/json", write_json),
+    "jsonl": Export("JSON Lines", "rules.jsonl", "application/jsonl", write_json_lines),
+    "agents": Export("AGENTS.md", "AGENTS.md", "text/markdown; charset=utf-8", write_agents_md),
+    "cursor": Export("Cursor rules", "cursor-rules.zip", "application/zip", write_cursor_rules),
+}
+
+
+def bank_entries(project: Project, *, candidates: bool) -> list[Entry]:
+    """Of an approved insight, the approved wording and never its draft."""
+    insights = project.insights.filter(status__in=OPEN if candidates else [Status.APPROVED])
+    entries = [
+        Entry("", each.live.wording, each.slug) if each.live else Entry("", each.latest.wording, each.slug, "candidate")
+        for each in insights.select_related("live", "latest").iterator()
+    ]
+    # Here, since the databases disagree on the order of text.
+    return sorted(entries, key=lambda entry: entry.id)
+
+
+def export_bank(project: Project, format: str, *, candidates: bool = False) -> HttpResponse:
+    if not (export := EXPORTS.get(format)):
+        raise Refusal(f"The format is one of {', '.join(EXPORTS)}.")
+    response = HttpResponse(export.write(bank_entries(project, candidates=candidates)), export.content_type)
+    response["Content-Disposition"] = content_disposition_header(True, export.file_name) or ""
+    return response

@@ -1,0 +1,80 @@
+"""Imports rule files in a worker, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from insights.packs import Pack
+from insights.rulefiles.carrying_out import carry_out
+from insights.rulefiles.planning import CHANGING, Action, Mode, Step, batches, plan_all, plan_rules
+from insights.rulefiles.wanted import Contents, check_size, read_sealed
+from jobs.handlers import Progress, RetryLater, Work
+from teams.actor import Actor
+from teams.errors import Conflict
+from teams.models import Project
+from trajectories.actions import accept_upload
+from trajectories.ingest import note_problem
+from trajectories.models import Upload, UploadFile, UploadKind
+from trajectories.sealing import erase, seal
+
+
+def start_import(project: Project, files: Sequence[UploadFile], mode: Mode, *, actor: Actor) -> Upload:
+    check_size(files)
+    return accept_upload(project, files, UploadKind.RULES, actor=actor, mode=asdict(mode))
+
+
+def import_pack(project: Project, pack: Pack, *, approve: bool, actor: Actor) -> Upload:
+    return start_import(project, [seal(pack.path.name, pack.path.read_bytes())], Mode(approve), actor=actor)
+
+
+def run_import(upload: Upload) -> Work:
+    """Safe to start again: a batch that was half done is planned anew, and its finished part is then unchanged."""
+    if not upload.options.get("read"):
+        yield Progress(note="Reading")
+        yield from _import(upload, Mode(**upload.options["mode"]))
+        # Noted before the erasing, which a crash could leave half done.
+        upload.options["read"] = True
+        upload.save()
+    erase(upload.files.all())
+
+
+def _import(upload: Upload, mode: Mode) -> Work:
+    project, files = upload.project, list(upload.files.order_by("pk"))
+    contents = read_sealed(project, files)
+    if "counts" not in upload.options:
+        _note_reading(upload, files, contents)
+    total = len(contents.rules)
+    for batch in batches(contents.rules[upload.records_read :]):
+        yield Progress(upload.records_read, total, "Importing")
+        upload.records_read += len(batch)
+        _take(upload, plan_rules(project, batch, mode), mode)
+    if mode.prune:
+        for absent in batches(plan_all(project, contents.rules, mode)[total:]):
+            yield Progress(total, total, "Retiring")
+            _take(upload, absent, mode)
+
+
+def _note_reading(upload: Upload, files: list[UploadFile], contents: Contents) -> None:
+    for sealed, file in zip(files, contents.files, strict=True):
+        sealed.note, sealed.problem_count = file.format, len(file.problems)
+        for problem in file.problems:
+            note_problem(upload, file.name, problem.place, problem.cause)
+    UploadFile.objects.bulk_update(files, ["note", "problem_count"], batch_size=100)
+    upload.options["counts"] = {"skipped": sum(len(file.skipped) for file in contents.files)}
+    upload.save()
+
+
+def _take(upload: Upload, steps: Sequence[Step], mode: Mode) -> None:
+    try:
+        carry_out(upload.project, steps, mode, actor=Actor(upload.actor_kind, upload.actor))  # type: ignore[arg-type]
+    except Conflict:
+        raise RetryLater("Someone changed one of these rules just now.", seconds=1) from None
+    for step in steps:
+        if step.action == Action.CONFLICT:
+            note_problem(upload, step.file, step.place, f"{step.id}: {step.reason}")
+        elif step.action in CHANGING:
+            upload.insights += 1
+        else:
+            upload.duplicates += 1
+    upload.options["counts"] = Counter(upload.options["counts"]) + Counter(step.action.value for step in steps)
+    upload.save()

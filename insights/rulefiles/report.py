@@ -1,0 +1,113 @@
+"""A plan as people and programs read it."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+from ninja import Field, Schema
+
+from insights.rulefiles.planning import CHANGING, Action, Mode, Step, batches, plan_all
+from insights.rulefiles.wanted import Contents
+from insights.rules.files.native_export import digest
+from teams.models import Project
+from trajectories.api import ProblemOut
+from trajectories.ingest import MAX_PROBLEM_LENGTH, MAX_PROBLEMS_LISTED
+
+MAX_STEPS_LISTED = 1000
+# What needs a decision comes first, so that it is never among the steps left unlisted.
+_ORDER = [Action.CONFLICT, Action.RETIRE, Action.CHANGE, Action.RESTORE, Action.ADD, Action.APPROVE, Action.KEEP]
+
+
+class FieldChange(Schema):
+    name: str
+    before: Any
+    after: Any
+
+
+class StepOut(Schema):
+    action: Action
+    id: str
+    file: str
+    place: str
+    reason: str
+    trigger: str
+    rule: str
+    condition: dict[str, Any]
+    always: bool
+    fields: list[FieldChange]
+
+
+class SkippedOut(Schema):
+    file: str
+    place: str
+    text: str
+    reason: str
+
+
+class Report(Schema):
+    digest: str = Field(description="Send it with `apply`, which then refuses if the plan is no longer this one.")
+    counts: dict[str, int] = Field(
+        description="Steps by action, and `skipped` and `problems`. The lists are cut short."
+    )
+    changes: int
+    steps: list[StepOut]
+    skipped: list[SkippedOut]
+    problems: list[ProblemOut]
+    warnings: list[ProblemOut]
+
+
+def report_plan(project: Project, contents: Contents, mode: Mode) -> Report:
+    steps = plan_all(project, contents.rules, mode)
+    changing = [step for step in steps if step.action in CHANGING]
+    listed = sorted((step for step in steps if step.action in _ORDER), key=lambda step: _ORDER.index(step.action))
+    skipped = [(file.name, each) for file in contents.files for each in file.skipped]
+    problems = [(file.name, each) for file in contents.files for each in file.problems]
+    counts = Counter(step.action for step in steps)
+    redactor = project.redactor(personal=False)
+
+    def shown(text: str) -> str:
+        return redactor.text(text).encode(errors="replace").decode()[:MAX_PROBLEM_LENGTH]
+
+    return Report(
+        digest=_digest(changing),
+        counts={action.value: counts[action] for action in Action}
+        | {"skipped": len(skipped), "problems": len(problems)},
+        changes=len(changing),
+        steps=[_step_out(step, shown(step.place)) for step in listed[:MAX_STEPS_LISTED]],
+        skipped=[
+            SkippedOut(file=file, place=shown(each.place), text=shown(each.text), reason=shown(each.reason))
+            for file, each in skipped[:MAX_PROBLEMS_LISTED]
+        ],
+        problems=[
+            ProblemOut(file=file, place=shown(each.place), cause=shown(each.cause))
+            for file, each in problems[:MAX_PROBLEMS_LISTED]
+        ],
+        warnings=[
+            ProblemOut(file=step.file, place=shown(step.place), cause=shown(f"No rule has the id “{id}”."))
+            for step, id in _unknown_ids(project, steps)[:MAX_PROBLEMS_LISTED]
+        ],
+    )
+
+
+def _digest(steps: list[Step]) -> str:
+    said = [(s.action.value, s.id, s.approve, s.insight and s.insight.latest_id, digest(s.wording)) for s in steps]
+    return hashlib.blake2b(repr(said).encode(), digest_size=16).hexdigest()
+
+
+def _step_out(step: Step, place: str) -> StepOut:
+    after = step.wording.model_dump(mode="json")
+    before = step.insight.latest.wording.model_dump(mode="json") if step.insight else after
+    fields = [
+        FieldChange(name=name, before=before[name], after=new) for name, new in after.items() if new != before[name]
+    ]
+    return StepOut(
+        action=step.action, id=step.id, file=step.file, place=place, reason=step.reason, fields=fields, **after
+    )
+
+
+def _unknown_ids(project: Project, steps: list[Step]) -> list[tuple[Step, str]]:
+    named = [(step, id) for step in steps for id in (*step.wording.supersedes, *step.wording.conflicts)]
+    known = {step.id for step in steps}
+    for batch in batches(list({id for _, id in named} - known)):
+        known.update(project.insights.filter(slug__in=batch).values_list("slug", flat=True))
+    return [(step, id) for step, id in named if id not in known]

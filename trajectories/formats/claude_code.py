@@ -17,7 +17,7 @@ KEPT = ("type", "uuid", "message", "timestamp", "cwd", "isSidechain", "isMeta", 
 
 
 def recognises(record: Record) -> bool:
-    if "type" not in record:
+    if "type" not in record or "role" in record:
         return False
     return "sessionId" in record or record.keys() >= {"session_id", "uuid"} or record["type"] in BOOKKEEPING
 

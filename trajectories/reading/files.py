@@ -19,6 +19,8 @@ JSON_START = re.compile(r'[\s\ufeff]*(?:\{\s*["}]|\[\s*[\[{\]"\d])')
 JSON_LINE = re.compile(r'^\{"[^\n]*\}\r?$', re.MULTILINE)
 # Keys under which exports wrap their list of runs.
 WRAPPER_KEYS = ("data", "results", "trajectories", "runs", "traces", "items", "records", "conversations", "events")
+EVENT_KEYS = frozenset({"type", "kind", "metadata", "record_type", "instructions"})
+NO_CONVERSATION = "The log holds no conversation: no messages, model calls or tool calls with their content."
 NOT_UTF8 = "The file is not all UTF-8. Its other bytes were replaced by \ufffd; save it as UTF-8 to keep them."
 
 
@@ -103,7 +105,7 @@ class FileReader:
             within = f"{place}, run {number}" if key is None and len(pieces) > 1 else place
             run = Run(log_format, self._name, within, [piece], size // len(pieces))
             if key is None:
-                yield run.read()
+                yield from run.read()
                 continue
             self._has_events, self._bad_in_a_row = True, 0
             if shared_name is None:
@@ -116,7 +118,7 @@ class FileReader:
         seen = describe_value(value)
         self._first_unknown = self._first_unknown or seen
         problem = Problem(self._name, place, f"The record is in no known format: it is {seen}.")
-        if not (isinstance(value, dict) and value.keys() & {"type", "kind", "metadata"}):
+        if not (isinstance(value, dict) and value.keys() & EVENT_KEYS):
             self._note(problem)
         elif len(self._unknown_events) < limits.MAX_PROBLEMS_PER_FILE:
             # Producers keep adding kinds of events and headers. Among known events, they are passed over.
@@ -145,4 +147,4 @@ class FileReader:
         if self._text.had_bad_bytes:
             yield Problem(self._name, "", NOT_UTF8)
         if not self._accounted_for:
-            yield Skipped(self._name, "The log holds no conversation.")
+            yield Problem(self._name, "", NO_CONVERSATION) if self._alone else Skipped(self._name, NO_CONVERSATION)

@@ -26,18 +26,18 @@ class Run:
     pieces: list[Record] = field(default_factory=list)
     size: int = 0
 
-    def read(self) -> Found | Problem:
+    def read(self) -> Iterator[Found | Problem]:
         try:
             if self.size > limits.MAX_RUN_CHARS:
                 raise BadLog(f"One run is larger than {limits.in_megabytes(limits.MAX_RUN_CHARS)}.")
-            trajectory = self.log_format.read(self.pieces)
+            trajectory = self.log_format.trajectory_of(self.pieces)
+            if trajectory is None:
+                return
             if not trajectory.steps:
                 raise BadLog(NO_STEPS)
-            if trajectory.source == "native":
-                trajectory.source = self.log_format.name
-            return Found(self.file, cleaned(trajectory))
+            yield Found(self.file, cleaned(trajectory))
         except (BadLog, RecursionError, *MISSHAPEN) as error:
-            return self.problem(error)
+            yield self.problem(error)
 
     def problem(self, error: Exception) -> Problem:
         if isinstance(error, BadLog | RecursionError):
@@ -60,7 +60,7 @@ class Gatherer:
         identity = (run.log_format.name, log_name, key)
         opens_run = run.log_format.opens_run
         if identity in self._open and opens_run and opens_run(run.pieces[0]):
-            yield self._finish(identity)
+            yield from self._finish(identity)
         gathered = self._open.setdefault(identity, Run(run.log_format, run.file, run.place))
         self._open.move_to_end(identity)
         if gathered.size > limits.MAX_RUN_CHARS:
@@ -71,13 +71,13 @@ class Gatherer:
         if gathered.size > limits.MAX_RUN_CHARS:
             gathered.pieces.clear()
         while self._size > limits.MAX_OPEN_RUNS_CHARS and len(self._open) > 1:
-            yield self._finish(next(iter(self._open)))
+            yield from self._finish(next(iter(self._open)))
 
     def close(self) -> Iterator[Found | Problem]:
         while self._open:
-            yield self._finish(next(iter(self._open)))
+            yield from self._finish(next(iter(self._open)))
 
-    def _finish(self, identity: tuple[str, str, str]) -> Found | Problem:
+    def _finish(self, identity: tuple[str, str, str]) -> Iterator[Found | Problem]:
         run = self._open.pop(identity)
         self._size -= run.size
         return run.read()

@@ -26,8 +26,8 @@ class Format:
     name: str
     title: str
     recognises: Callable[[Record], bool]
-    # Turns the pieces of one run into its trajectory.
-    read: Callable[[list[Record]], Trajectory]
+    # Turns the pieces of one run into its trajectory, or into None if they hold no conversation.
+    read: Callable[[list[Record]], Trajectory | None]
     pieces: Callable[[Record], Pieces] = whole_run
     # For pieces without a key of their own: whether this one starts another run.
     opens_run: Callable[[Record], bool] | None = None
@@ -37,3 +37,9 @@ class Format:
     shared_name: Callable[[str], str | None] | None = None
     # For formats that are not JSON: given the start of a text and its lines, its records, or None for another kind.
     split_text: Callable[[str, Iterator[str]], NumberedRecords | None] | None = None
+
+    def trajectory_of(self, pieces: list[Record]) -> Trajectory | None:
+        trajectory = self.read(pieces)
+        if trajectory and trajectory.source == "native":
+            trajectory.source = self.name
+        return trajectory

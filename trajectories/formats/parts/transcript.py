@@ -69,8 +69,11 @@ class Transcript:
         step.error = reports_failure(text) if error is None else error
 
     @property
-    def awaits_result(self) -> bool:
-        return bool(self.steps and self.steps[-1].tool) and id(self.steps[-1]) not in self._answered
+    def has_unanswered_call(self) -> bool:
+        """Whether the latest steps are calls, and one of them still lacks its result."""
+        while self._batch and id(self._batch[0]) in self._answered:
+            self._batch.popleft()
+        return bool(self._batch and self.steps[-1].tool)
 
     def _take_call(self, call_id: str) -> Step | None:
         self._answering = True

@@ -88,6 +88,8 @@ def decoded(value: Any) -> Any:
 def as_time(value: Any) -> datetime | None:
     """An ISO date, or a Unix time in seconds or any smaller unit. A time without a zone is taken as UTC."""
     try:
+        if isinstance(value, datetime):
+            return value
         if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
             moment = datetime.fromisoformat(value)
             return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -12,6 +12,8 @@ from trajectories.formats.parts.values import as_name, as_record, as_records, as
 
 BATCH_KEYS = ("resourceSpans", "resource_spans", "batches")
 SCOPE_KEYS = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
+PARENT_KEYS = ("parentSpanId", "parent_span_id", "parent_id")
+PARENT_IS_REMOTE = 0x200
 CONVERSATION_KEYS = ("gen_ai.conversation.id", "session.id")
 
 
@@ -46,6 +48,12 @@ def read(records: list[Record]) -> Trajectory | None:
     return trajectory
 
 
+def is_root(span: Record) -> bool:
+    """Whether the span is its process's outermost, which ends after all the others."""
+    flags = span.get("flags")
+    return not first(span, *PARENT_KEYS) or (isinstance(flags, int) and bool(flags & PARENT_IS_REMOTE))
+
+
 def _spans_in(record: Record) -> Iterator[tuple[Record, str]]:
     batches = first(record, *BATCH_KEYS)
     if batches is None:
@@ -63,7 +71,7 @@ def _id_of(span: Record, what: str) -> str:
 
 
 def _span_of(record: Record, attributes: Record) -> Span:
-    parent = first(record, "parentSpanId", "parent_span_id", "parent_id")
+    parent = first(record, *PARENT_KEYS)
     status = as_record(record.get("status"))
     code = as_name(first(status, "code", "status_code") or record.get("status_code"))
     span = Span(

@@ -26,6 +26,7 @@ TASK_WRAPPERS = (
     ("\nISSUE:\n", "\nINSTRUCTIONS:\n"),
     ("\nTask Description:\n", "\nCurrent terminal state:"),
     ("Please solve this issue: ", "\nYou can execute bash commands"),
+    ("Here is your task:\n```\n", "\n```"),
     ("Now given a task: ", " Please interact with "),
     ("<user_query>", "</user_query>"),
     ("<user_request>", "</user_request>"),

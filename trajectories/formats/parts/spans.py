@@ -19,6 +19,8 @@ QUESTION_KEYS = ("input", "prompt", "query", "question", "task")
 # Agents that act through text get their results back in a user's turn.
 RESULT_OPENINGS = ("Observation:", "OBSERVATION:", "EXECUTION RESULT of")
 
+MAX_PARALLEL_CALLS = 128
+
 StepKey = tuple[str, str]
 
 
@@ -43,8 +45,8 @@ def read_trace(spans: list[Span], *, id: Any, outcome: Outcome = "unknown", **fa
     models = [span for span in spans if span.kind == "model" and (span.prompt or span.reply)]
     wrappers = _ancestors(models, spans)
     inside_tools = _descendants([span for span in spans if span.kind == "tool"], spans)
-    root = next((span for span in spans if not span.parent), Span())
-    replay = _Replay(_question_in(root.input) if root.kind == "other" else "")
+    outermost = next((span for span in spans if span.input), Span())
+    replay = _Replay(_question_in(outermost.input) if outermost.kind == "other" else "")
     for span in spans:
         if span.kind == "tool":
             replay.add_tool(span)
@@ -61,7 +63,9 @@ class _Replay:
         self.transcript = Transcript()
         self.transcript.task = task
         self._kept: defaultdict[StepKey, list[Step]] = defaultdict(list)
-        self._requested: defaultdict[str, deque[Step]] = defaultdict(deque)
+        self._requested: defaultdict[str, deque[tuple[StepKey, Step]]] = defaultdict(
+            lambda: deque(maxlen=MAX_PARALLEL_CALLS)
+        )
         self._opening = ""
         self._has_replied = False
 
@@ -85,18 +89,17 @@ class _Replay:
             self._has_replied = True
             self._keep(step)
             if step.tool:
-                self._requested[step.tool].append(step)
+                self._requested[step.tool].append((_key(step), step))
 
     def add_tool(self, span: Span) -> None:
         ran = Step("agent", tool=span.name or "unknown", arguments=decoded(span.input))
         requests = self._requested[ran.tool]
-        while requests and requests[0].observation:
-            requests.popleft()
         if requests:
+            # A span may record its arguments in another form than the model gave them.
             key = _key(ran)
-            position = next((at for at, step in enumerate(requests) if _key(step) == key), 0)
-            ran = requests[position]
-            del requests[position]
+            best = min(range(len(requests)), key=lambda at: (requests[at][0] != key, bool(requests[at][1].observation)))
+            ran = requests[best][1]
+            del requests[best]
         else:
             self._keep(ran)
         result = result_in(span.output) or span.error

@@ -17,7 +17,7 @@ class Transcript:
         self.steps: list[Step] = []
         self.task = ""
         self.model = ""
-        # Some logs use a call id more than once, and some have none: both pair by order.
+        # Some logs use a call id more than once, have none, or give the result another: all pair by order.
         self._unanswered: dict[str, deque[Step]] = {}
         self._batch: deque[Step] = deque()
         self._batch_ids: set[str] = set()
@@ -77,7 +77,7 @@ class Transcript:
 
     def _take_call(self, call_id: str) -> Step | None:
         self._answering = True
-        calls = (self._unanswered.get(call_id) or self._unanswered.get("")) if call_id else self._batch
+        calls = self._unanswered.get(call_id, self._batch) if call_id else self._batch
         while calls:
             step = calls.popleft()
             if id(step) not in self._answered:

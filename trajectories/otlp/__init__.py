@@ -1,0 +1,1 @@
+"""Live traces over OTLP/HTTP."""

@@ -1,0 +1,121 @@
+"""Keeps the spans of live traces until each trace can become one trajectory."""
+
+import base64
+import json
+import logging
+from datetime import timedelta
+
+from cryptography.fernet import Fernet, InvalidToken
+from django.db import transaction
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from jobs.actions import enqueue
+from jobs.handlers import JobFailed
+from teams.models import Project
+from trajectories import storage
+from trajectories.actions import request_mining
+from trajectories.formats.opentelemetry import FORMAT, is_root
+from trajectories.formats.parts.format import Record
+from trajectories.models import Trajectory
+from trajectories.otlp.models import SpanBatch
+from trajectories.reading import Found, limits
+from trajectories.reading.gathering import Run
+
+logger = logging.getLogger(__name__)
+
+# A trace whose root span never comes, because its process died or reports elsewhere, is read after this silence.
+QUIET_AFTER = timedelta(minutes=1)
+# Until then, a late span still joins its trace.
+SPANS_KEPT = timedelta(hours=1)
+TRACES_AT_ONCE = 500
+
+
+def _cipher(project: Project) -> Fernet:
+    key = salted_hmac("trajectories.otlp", project.redaction_salt, algorithm="sha256").digest()
+    return Fernet(base64.urlsafe_b64encode(key))
+
+
+def receive_spans(project: Project, traces: dict[str, list[Record]]) -> int:
+    """Keep the spans, and give the number refused because their trace has grown too large."""
+    cipher = _cipher(project)
+    earlier = project.span_batches.filter(trace_id__in=list(traces)).values_list("trace_id")
+    sizes = dict(earlier.annotate(Sum("size")))
+    batches, refused = [], 0
+    for trace_id, spans in traces.items():
+        content = json.dumps(spans).encode()
+        if sizes.get(trace_id, 0) + len(content) > limits.MAX_RUN_CHARS:
+            refused += len(spans)
+            continue
+        batches.append(
+            SpanBatch(
+                project_id=project.pk,
+                trace_id=trace_id,
+                has_root=any(map(is_root, spans)),
+                size=len(content),
+                sealed=cipher.encrypt(content),
+            )
+        )
+    with transaction.atomic():
+        SpanBatch.objects.bulk_create(batches)
+        if any(batch.has_root for batch in batches):
+            request_reading(project)
+    return refused
+
+
+def request_reading(project: Project) -> None:
+    enqueue(project, "read_traces")
+
+
+def due_traces(project: Project) -> list[str]:
+    """Some of the traces that have unread spans and are over."""
+    unread = project.span_batches.filter(is_read=False).values("trace_id")
+    traces = _by_trace(project.span_batches.filter(trace_id__in=unread)).annotate(
+        roots=Count("pk", filter=Q(has_root=True))
+    )
+    due = traces.filter(Q(roots__gt=0) | Q(latest__lt=timezone.now() - QUIET_AFTER))
+    return list(due.values_list("trace_id", flat=True)[:TRACES_AT_ONCE])
+
+
+def read_trace(project: Project, trace_id: str) -> None:
+    batches = list(project.span_batches.filter(trace_id=trace_id).order_by("pk"))
+    cipher = _cipher(project)
+    try:
+        spans = [span for batch in batches for span in json.loads(cipher.decrypt(bytes(batch.sealed)))]
+    except InvalidToken:
+        raise JobFailed("The spans were sealed under another M2_SECRET_KEY than this worker has.") from None
+    result = next(Run(FORMAT, "", "", spans).read(), None) if spans else None
+    if result and not isinstance(result, Found):
+        logger.warning("Trace %s cannot be read. %s", trace_id, result.cause)
+    runs = storage.prepare(project, [result.trajectory] if isinstance(result, Found) else [])
+    with transaction.atomic():
+        read = SpanBatch.objects.filter(pk__in=[batch.pk for batch in batches])
+        read.update(is_read=True)
+        for run in runs:
+            digest = run.row.digest
+            read.update(trajectory=_store(project, run, earlier=batches[0]), digest=digest)
+            request_mining(project)
+
+
+def _store(project: Project, run: storage.Incoming, *, earlier: SpanBatch) -> Trajectory:
+    """A late span can land in the middle of a run, so the trace's earlier trajectory is rewritten, not extended."""
+    # The digest no longer matches once a later turn of the conversation has extended it.
+    previous = (
+        project.trajectories.filter(digest=earlier.digest).defer("steps_json").first() if earlier.digest else None
+    )
+    if previous and not project.trajectories.filter(digest=run.row.digest).exists():
+        fields = [*storage.GROWING_FIELDS, "lineage", "run_id", "started_at", "mined"]
+        project.trajectories.filter(pk=previous.pk).update(**{name: getattr(run.row, name) for name in fields})
+    storage.store(project, [run])
+    return run.row
+
+
+def erase_old_spans() -> None:
+    old = _by_trace(SpanBatch.objects.all()).annotate(unread=Count("pk", filter=Q(is_read=False)))
+    old = old.filter(latest__lt=timezone.now() - SPANS_KEPT, unread=0)
+    SpanBatch.objects.filter(is_read=True, trace_id__in=old.values("trace_id")).delete()
+
+
+def _by_trace(batches: QuerySet[SpanBatch]) -> QuerySet:
+    return batches.values("trace_id").annotate(latest=Max("received_at"))

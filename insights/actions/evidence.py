@@ -32,13 +32,35 @@ def recount(insight_pks: Collection[int]) -> None:
     for pk in insight_pks:
         total = totals.get(pk)
         runs, wasted, failed = (total["runs"], total["wasted"], total["failed"]) if total else (0, 0, 0)
-        Insight.objects.filter(pk=pk).update(
-            evidence_count=runs,
-            steps_wasted=wasted,
-            failures=failed,
-            confidence=runs / (runs + 2),
-            value=runs + wasted / 2 + 2 * failed,
-        )
+        Insight.objects.filter(pk=pk).update(**_figures(runs, wasted, failed))
+
+
+def add_evidence(insight: Insight, evidence: Sequence[Evidence]) -> None:
+    """Count the runs that are new to the insight, at the cost of those alone. Call it with the bank locked."""
+    by_run = {each.trajectory_id: each for each in reversed(evidence)}
+    for run in insight.evidence.filter(trajectory__in=by_run).values_list("trajectory", flat=True):
+        del by_run[run]
+    if not by_run:
+        return
+    Evidence.objects.bulk_create(reversed(by_run.values()))
+    figures = _figures(
+        insight.evidence_count + len(by_run),
+        insight.steps_wasted + sum(each.steps_wasted for each in by_run.values()),
+        insight.failures + Trajectory.objects.filter(pk__in=by_run, outcome=Outcome.FAILURE).count(),
+    )
+    for name, figure in figures.items():
+        setattr(insight, name, figure)
+    insight.save(update_fields=figures)
+
+
+def _figures(runs: int, wasted: int, failed: int) -> dict[str, float]:
+    return {
+        "evidence_count": runs,
+        "steps_wasted": wasted,
+        "failures": failed,
+        "confidence": runs / (runs + 2),
+        "value": runs + wasted / 2 + 2 * failed,
+    }
 
 
 @transaction.atomic

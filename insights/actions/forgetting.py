@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 
+from django.db.models import QuerySet
+
 from insights.actions.evidence import as_example, recount
 from insights.actions.publishing import announce_change, locked_bank
 from insights.embedding.store import embed_revisions, project_encoder
-from insights.models import Evidence, Insight, Publication, Revision
+from insights.models import Bank, Evidence, Insight, Publication, Revision
 from teams.actor import Actor
 from teams.audit import audit_entry
 from teams.models import AuditEntry, Project
 
-NO_EVIDENCE = {"kind": "no-evidence", "text": "The trajectories behind this insight have been deleted."}
+NO_EVIDENCE = {"kind": "no-evidence", "text": "No trajectory supports this insight any more."}
 
 
 def delete_trajectories(project: Project, pks: Collection[int], *, actor: Actor) -> int:
@@ -20,22 +22,26 @@ def delete_trajectories(project: Project, pks: Collection[int], *, actor: Actor)
     project_encoder(project)
     with locked_bank(project) as bank:
         pks = list(project.trajectories.filter(pk__in=pks).values_list("pk", flat=True))
-        evidence = Evidence.objects.filter(trajectory__in=pks)
-        examples = defaultdict(set)
-        for insight_pk, task in evidence.values_list("insight", "trajectory__task"):
-            examples[insight_pk].add(as_example(task))
-        evidence.delete()
+        remove_evidence(project, bank, Evidence.objects.filter(trajectory__in=pks))
         project.trajectories.filter(pk__in=pks).only("pk").delete()
-        if changed := _remove_examples(examples):
-            # A vector is made from the examples too, and what is served must never be without one.
-            embed_revisions(project, changed, again=True)
-            announce_change(bank, Publication.objects.filter(revision__in=changed))
-        recount(examples)
-        for insight in Insight.objects.filter(pk__in=examples, evidence_count=0):
-            insight.flags = [flag for flag in insight.flags if flag != NO_EVIDENCE] + [NO_EVIDENCE]
-            insight.save(update_fields=["flags"])
         AuditEntry.objects.bulk_create(audit_entry(project, "trajectory.deleted", pk, actor=actor) for pk in pks)
     return len(pks)
+
+
+def remove_evidence(project: Project, bank: Bank, evidence: QuerySet[Evidence]) -> None:
+    """From the locked bank, with the examples that came with it."""
+    examples = defaultdict(set)
+    for insight_pk, task in evidence.values_list("insight", "trajectory__task"):
+        examples[insight_pk].add(as_example(task))
+    evidence.delete()
+    if changed := _remove_examples(examples):
+        # A vector is made from the examples too, and what is served must never be without one.
+        embed_revisions(project, changed, again=True)
+        announce_change(bank, Publication.objects.filter(revision__in=changed))
+    recount(examples)
+    for insight in Insight.objects.filter(pk__in=examples, evidence_count=0):
+        insight.flags = [flag for flag in insight.flags if flag != NO_EVIDENCE] + [NO_EVIDENCE]
+        insight.save(update_fields=["flags"])
 
 
 def _remove_examples(examples: dict[int, set[str]]) -> list[Revision]:

@@ -98,9 +98,7 @@ def undo_decision(project: Project, decision_id: int, *, actor: Actor) -> list[I
     with locked_bank(project) as bank:
         insights = list(decision.insights.order_by("pk"))
         if len(insights) != len(decision.before):
-            raise Conflict(
-                "This has been undone already, or a later decision builds on it."
-            )
+            raise Conflict("This has been undone already, or a later decision builds on it.")
         current = {str(insight.pk): decided_fields(insight) for insight in insights}
         unapproved = []
         for insight in insights:

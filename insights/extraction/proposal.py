@@ -1,5 +1,6 @@
 """What a miner or the model extractor hands to the bank."""
 
+import hashlib
 from dataclasses import dataclass, field
 
 from insights.rules.wording import Wording
@@ -9,7 +10,7 @@ from insights.rules.wording import Wording
 class Citation:
     trajectory_id: int
     steps: tuple[int, ...]
-    # Stands verbatim in the first cited step.
+    # Stands verbatim in the first cited step. If it is empty, that step's opening is quoted.
     quote: str
     steps_wasted: int = 0
 
@@ -24,3 +25,9 @@ class Proposal:
     # One sentence for the reviewer on what was seen.
     why: str
     citations: list[Citation] = field(default_factory=list)
+    origin: str = "mined"
+
+
+def signature_of(*parts: str) -> str:
+    """A digest, so that nothing of a deleted run stays behind in a signature."""
+    return hashlib.blake2b("\n".join(parts).encode(errors="replace"), digest_size=16).hexdigest()

@@ -1,0 +1,78 @@
+"""The user corrects the agent, stops it, or states a standing preference."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from insights.extraction.miners.shape import MIN_RUNS, Lesson, Observation, commonest
+from insights.extraction.steps.actions import action_of
+from insights.extraction.steps.instructions import lasting_instructions
+from insights.extraction.steps.objections import Message, user_messages
+from insights.extraction.steps.run import Run
+from insights.extraction.steps.words import counted, topic_of
+from insights.rules.sameness import gist
+from m2client.trajectory import Step
+
+KIND = "correction"
+# How far back the step that the user objects to is looked for.
+RECENT_STEPS = 12
+FILE_ARGUMENTS = ("file_path", "path", "filename")
+ANY_TASK = "In any task"
+
+
+def observe(run: Run) -> Iterator[Observation]:
+    works_on_files = any(call.action.in_shell or _file_of(call.step) for call in run.calls)
+    for message in user_messages(run.steps):
+        for instruction in lasting_instructions(message, from_operator=works_on_files or bool(message.stop)):
+            cause, situation = _situation(run, message, instruction.rule)
+            facts = {
+                "rule": instruction.rule,
+                "sure": instruction.is_sure,
+                "situation": situation,
+                "how": message.stop or ("corrected" if message.is_correction else ""),
+            }
+            steps = (message.index,) if cause is None else (message.index, cause)
+            yield Observation(gist(instruction.rule), steps, instruction.quote, 2 * message.is_correction, facts)
+
+
+def _situation(run: Run, message: Message, rule: str) -> tuple[int | None, str]:
+    """The step that the user objects to, and what the agent was doing, as a trigger."""
+    for index in reversed(range(max(0, message.index - RECENT_STEPS), message.index)):
+        step = run.steps[index]
+        if step.role == "user" and step.text:
+            break
+        if not (step.tool and message.is_correction):
+            continue
+        action, suffix = action_of(step), PurePosixPath(_file_of(step)).suffix
+        if suffix[1:].isalnum() and not action.only_looks:
+            return index, f"Writing or changing a `{suffix}` file"
+        if isinstance(step.arguments, dict) and "plan" in step.arguments:
+            return index, "Planning or making a change"
+        was_refused = run.steps[index + 1].stop == "rejected" and not action.only_looks
+        if was_refused or topic_of(action.name) & topic_of(rule):
+            return index, f"About to {action.phrase}"
+    return None, ANY_TASK
+
+
+def _file_of(step: Step) -> str:
+    arguments = step.arguments if isinstance(step.arguments, dict) else {}
+    return next((arguments[name] for name in FILE_ARGUMENTS if isinstance(arguments.get(name), str)), "")
+
+
+def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
+    if len(observations) < MIN_RUNS and not observations[0].facts["sure"]:
+        return
+    facts = observations[0].facts
+    situations = commonest([[each.facts["situation"]] for each in observations], share=0.6)
+    how = {
+        "rejected": "refused a call and said this",
+        "interrupted": "interrupted the agent to say this",
+        "corrected": "corrected the agent with this",
+        "": "stated this preference",
+    }[facts["how"]]
+    yield Lesson(
+        situations[0] if situations else ANY_TASK,
+        facts["rule"],
+        "anti-pattern" if re.match("Never|Do not|Avoid|Stop", facts["rule"]) else "workflow-convention",
+        f"The user {how}, in {counted(len(observations), 'run')}.",
+    )

@@ -1,0 +1,111 @@
+"""Mines the runs that are new: first observes each, then concludes from the keys that they touched."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from django.db import transaction
+from django.db.models import QuerySet
+
+from insights.extraction.miners import MINERS, observe_run, proposal_of
+from insights.extraction.miners.shape import Lesson, Observation
+from insights.extraction.models import StoredObservation
+from insights.extraction.proposing import propose
+from insights.extraction.retracting import reconsider_evidence
+from jobs.handlers import Progress, Work
+from teams.models import Project
+from trajectories.models import Trajectory
+
+RUNS_PER_BATCH = 200
+STEPS_PER_BATCH = 20_000
+KEYS_PER_BATCH = 50
+# A lesson is worded from this many of its key's latest observations. Older ones are only cited.
+WINDOW = 400
+
+_decoder = msgspec.json.Decoder(Observation)
+
+
+def mine_project(project: Project) -> Work:
+    """Safe to stop anywhere: what is left to do is marked in the database."""
+    unmined = project.trajectories.filter(mined=False)
+    done, total = 0, unmined.count()
+    while runs := _next_runs(unmined):
+        _observe(project, runs)
+        done += len(runs)
+        yield Progress(done, max(done, total), "Looking for patterns")
+    stored = StoredObservation.objects.filter(project=project)
+    fresh = stored.filter(fresh=True).order_by("key")
+    while keys := dict(fresh.values_list("key", "kind").distinct()[:KEYS_PER_BATCH]):
+        for _ in _conclude(project, stored, keys):
+            yield Progress(done, done, "Writing candidates")
+        fresh.filter(key__in=keys).update(fresh=False)
+
+
+def _next_runs(unmined: QuerySet[Trajectory]) -> list[Trajectory]:
+    pks, steps = [], 0
+    for pk, step_count in unmined.order_by("pk").values_list("pk", "step_count")[:RUNS_PER_BATCH]:
+        if steps < STEPS_PER_BATCH:
+            pks.append(pk)
+            steps += step_count
+    return list(Trajectory.objects.filter(pk__in=pks).order_by("pk"))
+
+
+def _observe(project: Project, runs: Sequence[Trajectory]) -> None:
+    rows = [
+        StoredObservation(
+            project_id=project.pk,
+            trajectory_id=run.pk,
+            key=observation.key,
+            kind=kind,
+            observation_json=msgspec.json.encode(observation).decode(),
+        )
+        for run in runs
+        for kind, observation in observe_run(run.to_native(), run.pk)
+    ]
+    reconsider_evidence(project, runs)
+    as_read = {(run.pk, run.digest, run.outcome) for run in runs}
+    with transaction.atomic():
+        # A run that grew, got an outcome or was deleted in the meantime is left for the next batch.
+        current = (
+            Trajectory.objects.filter(pk__in=[run.pk for run in runs]).order_by("pk").select_for_update(no_key=True)
+        )
+        unchanged = {row[0] for row in current.values_list("pk", "digest", "outcome") if row in as_read}
+        StoredObservation.objects.filter(trajectory__in=unchanged).delete()
+        StoredObservation.objects.bulk_create(row for row in rows if row.trajectory_id in unchanged)
+        Trajectory.objects.filter(pk__in=unchanged).update(mined=True)
+
+
+def _conclude(project: Project, stored: QuerySet[StoredObservation], keys: dict[str, str]) -> Iterator[None]:
+    """Yields between batches."""
+    proposals = []
+    overflowing: dict[str, list[Lesson]] = {}
+    for key, window in _windows(stored, list(keys)):
+        lessons = list(MINERS[keys[key]].conclude(window))
+        if len(window) == WINDOW:
+            overflowing[key] = lessons
+            for lesson in lessons:
+                lesson.why += f" These figures are from the latest {WINDOW} runs concerned."
+        proposals += [proposal_of(keys[key], lesson, window) for lesson in lessons]
+    propose(project, proposals)
+    yield
+    for key, lessons in overflowing.items():
+        older = stored.filter(key=key).order_by("-id").values_list("pk", "observation_json")
+        while rows := dict(older[WINDOW : 2 * WINDOW]):
+            observations = [_decoder.decode(row) for row in rows.values() if lessons]
+            propose(project, [proposal_of(keys[key], lesson, observations) for lesson in lessons], reword=False)
+            StoredObservation.objects.filter(pk__in=rows).delete()
+            yield
+
+
+def _windows(stored: QuerySet[StoredObservation], keys: Sequence[str]) -> Iterator[tuple[str, list[Observation]]]:
+    """Each key's latest observations, oldest first. Most keys have a handful, so one query reads many."""
+    while keys:
+        windows = defaultdict(list)
+        rows = stored.filter(key__in=keys).order_by("key", "-id").values_list("key", "observation_json")[: 2 * WINDOW]
+        for key, row in rows:
+            windows[key].append(row)
+        if len(rows) == 2 * WINDOW and len(windows[key]) < WINDOW:
+            del windows[key]  # It was cut off, and comes first next time.
+        for key, window in windows.items():
+            yield key, [_decoder.decode(row) for row in reversed(window[:WINDOW])]
+        keys = [key for key in keys if key not in windows] if rows else []

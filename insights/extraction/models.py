@@ -1,0 +1,34 @@
+from django.db import models
+
+from insights.models import Insight
+from teams.models import Project
+from trajectories.models import Trajectory
+
+
+class StoredObservation(models.Model):
+    """What a miner saw in one run. Only the latest of each key are kept, so concluding never costs more with age."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    trajectory = models.ForeignKey(Trajectory, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=32)
+    kind = models.CharField(max_length=30)
+    # True until its key has been concluded from.
+    fresh = models.BooleanField(default=True)
+    observation_json = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "key", "-id"]),
+            models.Index(fields=["project", "key"], condition=models.Q(fresh=True), name="fresh_observations"),
+        ]
+
+
+class Alias(models.Model):
+    """A signature whose wording an insight already had. It keeps leading there if later runs word it differently."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    signature = models.CharField(max_length=64)
+    insight = models.ForeignKey(Insight, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "signature"], name="one_alias_per_signature")]

@@ -64,7 +64,7 @@ def callback(request: HttpRequest) -> HttpResponse:
             user = _user(request, claims, asked.get("invitation", ""))
     except IntegrityError as error:
         raise Conflict(
-            "An account with this address or identity exists. Sign in to it and connect the provider on its account page."
+            "An account has this address or identity. Sign in to it, and connect the provider on its account page."
         ) from error
     auth.login(request, user)
     target = asked.get("next", "")

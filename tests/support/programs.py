@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 
@@ -12,3 +13,10 @@ def missing(reason):
 def require_program(*names):
     """The path of the first of these programs that is installed."""
     return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not installed")
+
+
+def require_module(name):
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        missing(f"{name} is not installed; `make test SLOW=1` installs it")

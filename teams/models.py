@@ -1,11 +1,14 @@
 import secrets
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from m2client.redaction import Redactor
 from teams.actor import Actor
+
+RETENTION_DAYS = [MinValueValidator(1), MaxValueValidator(36_500)]
 
 
 class UserManager(BaseUserManager["User"]):
@@ -49,8 +52,9 @@ class Project(models.Model):
     name = models.CharField(max_length=100)
     # Keys the placeholders, so that equal values match within a project and nowhere else.
     redaction_salt = models.CharField(max_length=32, default=new_salt)
-    trajectory_retention_days = models.PositiveIntegerField(null=True, blank=True)
-    retrieval_retention_days = models.PositiveIntegerField(default=90)
+    # Counted from the upload. Empty keeps them for good.
+    trajectory_retention_days = models.PositiveIntegerField(null=True, blank=True, validators=RETENTION_DAYS)
+    retrieval_retention_days = models.PositiveIntegerField(default=90, validators=RETENTION_DAYS)
     # Closed to everyone, while a job deletes its data.
     deleting = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

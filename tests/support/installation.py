@@ -52,6 +52,7 @@ class Installation:
         self.postgres_url = postgres_url
         self.database = f"m2_test_{uuid.uuid4().hex}"
         self.processes = []
+        self.import_paths = [ROOT, ROOT / "client"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         if postgres_url:
@@ -65,7 +66,7 @@ class Installation:
             connection.execute(statement)
 
     def _process_options(self, arguments):
-        paths = os.pathsep.join([str(ROOT), str(ROOT / "client")])
+        paths = os.pathsep.join(map(str, self.import_paths))
         variables = {"DJANGO_SETTINGS_MODULE": "m2site.settings", "PYTHONPATH": paths, **self.variables}
         environment = clean_environment() | variables
         environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
@@ -110,6 +111,18 @@ class Installation:
     @property
     def log(self):
         return (self.folder / "server.log").read_text()
+
+    def stored_bytes(self):
+        """Every file of the data folder, and every row if the database is elsewhere."""
+        found = []
+        for path in self.data_dir.rglob("*"):
+            with suppress(OSError):
+                found.append(path.read_bytes())
+        if self.postgres_url:
+            with psycopg.connect(self.variables["DATABASE_URL"]) as connection:
+                for [table] in connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'"):
+                    found.append(str(connection.execute(f'SELECT * FROM "{table}"').fetchall()).encode())
+        return b"".join(found)
 
     def stop(self, signal_number=signal.SIGINT):
         """As Ctrl-C does, or with another signal to every process."""

@@ -2,6 +2,10 @@
 
 import json
 
+from tests.support.installation import ROOT
+
+SAMPLE = ROOT / "insights/sample/support.jsonl"
+
 
 def run(number=1, *, steps=2, **fields):
     calls = [

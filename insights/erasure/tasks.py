@@ -1,0 +1,39 @@
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from insights.actions.forgetting import delete_trajectories
+from insights.erasure.projects import ROWS_DELETED_AT_ONCE, delete_project_data
+from jobs.actions import enqueue
+from jobs.handlers import Progress, Work, chore, handler
+from jobs.models import Job
+from teams.actor import WORKER
+from teams.models import Project
+from trajectories.models import Trajectory
+
+
+@handler("delete_project")
+def delete_project(job: Job) -> Work:
+    yield from delete_project_data(job.project)
+
+
+def _expired(project: Project) -> QuerySet[Trajectory]:
+    if (days := project.trajectory_retention_days) is None:
+        return project.trajectories.none()
+    return project.trajectories.filter(created_at__lt=timezone.now() - timedelta(days=days))
+
+
+@chore(every=timedelta(hours=1))
+def find_expired_trajectories() -> None:
+    for project in Project.objects.filter(trajectory_retention_days__isnull=False, deleting=False):
+        if _expired(project).exists():
+            enqueue(project, "expire_trajectories")
+
+
+@handler("expire_trajectories")
+def expire_trajectories(job: Job) -> Work:
+    deleted = 0
+    while batch := list(_expired(job.project).values_list("pk", flat=True)[:ROWS_DELETED_AT_ONCE]):
+        deleted += delete_trajectories(job.project, batch, actor=WORKER)
+        yield Progress(deleted, note="Deleting old trajectories")

@@ -10,10 +10,11 @@ from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
+from ninja.operation import Operation
 from ninja.parser import Parser
 
 from teams.errors import Refusal, TooLarge, Unavailable
-from teams.problems import invalid, problem, refusal_problem
+from teams.problems import PROBLEM_SCHEMA, invalid, problem, refusal_problem
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,27 @@ class StrictParser(Parser):
         return msgspec.json.decode(request.body)
 
 
-api = NinjaAPI(
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **kwargs: Any) -> Any:
+        """ninja documents only the answers that a call returns, not those that it raises."""
+        schema = super().get_openapi_schema(**kwargs)
+        schema["components"]["schemas"]["Problem"] = PROBLEM_SCHEMA
+        content = {"application/problem+json": {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for operations in schema["paths"].values():
+            for operation in operations.values():
+                operation["responses"]["4XX"] = {
+                    "description": "Refused; `detail` names the cause.",
+                    "content": content,
+                }
+                operation["responses"][503] = {"description": "Try again after `Retry-After`.", "content": content}
+        return schema
+
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        # Generated clients name their methods by it, so it must not change when a function moves.
+        return operation.view_func.__name__
+
+
+api = Api(
     title="M2 Insights",
     version="1",
     description="Send a project's key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents.",

@@ -11,13 +11,16 @@ from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
+from django.http import HttpRequest, HttpResponseBase
 from prometheus_client import Histogram
 
 from m2site.logs import request_id
 from m2site.supervisor import die_with_parent
+from teams.problems import problem
 
 logger = logging.getLogger("m2site.requests")
 
+MAX_DRAINED_BYTES = 2**20
 QUERY_PATH = "/api/v1/insights/query"
 API_PREFIXES = ("/api/", "/v1/", "/healthz", "/readyz", "/metrics")
 REQUEST_SECONDS = Histogram(
@@ -33,7 +36,15 @@ class ApiHandler(WSGIHandler):
 
     def load_middleware(self, is_async: bool = False) -> None:
         self._view_middleware = self._template_response_middleware = self._exception_middleware = []  # type: ignore[var-annotated]
-        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+        self._middleware_chain = convert_exception_to_response(self._answer)
+
+    def _answer(self, request: HttpRequest) -> HttpResponseBase:
+        response = self._get_response(request)  # type: ignore[attr-defined]
+        if response.status_code == 405:
+            allowed = response["Allow"]
+            response = problem(405, f"This address takes {allowed}, not {request.method}.")
+            response["Allow"] = allowed
+        return response
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "m2site.settings")
@@ -52,6 +63,9 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     kind = "query" if path == QUERY_PATH else "api" if path.startswith(API_PREFIXES) else "page"
 
     def respond(status: str, headers: list[tuple[str, str]], *exc_info: Any) -> Any:
+        if status >= "4" and 0 < int(environ.get("CONTENT_LENGTH") or 0) <= MAX_DRAINED_BYTES:
+            # The server drops a connection whose body was not read, and the client's next call on it would fail.
+            environ["wsgi.input"].read()
         seconds = time.perf_counter() - started
         if settings.M2_METRICS_TOKEN:
             REQUEST_SECONDS.labels(kind, status[:3]).observe(seconds)

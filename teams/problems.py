@@ -9,6 +9,16 @@ from django.http import JsonResponse
 from teams.errors import Refusal
 
 MAX_ERRORS_LISTED = 20
+PROBLEM_SCHEMA = {
+    "type": "object",
+    "required": ["title", "status", "detail"],
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "detail": {"type": "string"},
+    },
+}
 
 
 def problem(status: int, detail: str, **extra: object) -> JsonResponse:

@@ -52,6 +52,8 @@ class Installation:
         self.postgres_url = postgres_url
         self.database = f"m2_test_{uuid.uuid4().hex}"
         self.processes = []
+        self.command = [sys.executable, "-m", "m2site.manage"]
+        self.user = None
         self.import_paths = [ROOT, ROOT / "client"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -71,7 +73,8 @@ class Installation:
         environment = clean_environment() | variables
         environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
         return {
-            "args": [sys.executable, "-m", "m2site.manage", *map(str, arguments)],
+            "args": list(map(str, [*self.command, *arguments])),
+            "user": self.user,
             "env": environment,
             "cwd": self.folder,
         }

@@ -348,6 +348,22 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="insight",
+            index=models.Index(
+                condition=models.Q(("pending", True)),
+                fields=["project", "kind", "status", "skips"],
+                name="queue_counts",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="insight",
+            index=models.Index(
+                condition=models.Q(("pending", True), models.Q(("flags", []), _negated=True)),
+                fields=["project"],
+                name="queue_flagged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="insight",
             index=models.Index(fields=["project", "status", "-id"], name="insights_in_project_eb860a_idx"),
         ),
         migrations.AddIndex(

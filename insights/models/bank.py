@@ -90,6 +90,12 @@ class Insight(models.Model):
         ]
         indexes = [
             models.Index(fields=["project", "skips", "-value", "id"], condition=models.Q(pending=True), name="queue"),
+            models.Index(
+                fields=["project", "kind", "status", "skips"], condition=models.Q(pending=True), name="queue_counts"
+            ),
+            models.Index(
+                fields=["project"], condition=models.Q(pending=True) & ~models.Q(flags=[]), name="queue_flagged"
+            ),
             models.Index(fields=["project", "status", "-id"]),
             models.Index(fields=["project", "-id"]),
             models.Index(fields=["group"], condition=models.Q(group__isnull=False), name="near_duplicates"),

@@ -172,11 +172,15 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(primary_key=True, serialize=False)),
                 ("task", models.TextField()),
                 ("context", models.JSONField(default=dict)),
+                ("k", models.PositiveSmallIntegerField(default=5)),
+                ("max_tokens", models.PositiveIntegerField(null=True)),
                 ("channel", models.CharField(blank=True, max_length=50)),
                 ("release", models.PositiveIntegerField()),
                 ("served", models.JSONField(default=list)),
-                ("served_count", models.PositiveSmallIntegerField(default=0)),
+                ("served_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
+                ("vector", models.BinaryField(blank=True, default=b"")),
+                ("encoder", models.CharField(blank=True, max_length=300)),
                 (
                     "project",
                     models.ForeignKey(
@@ -257,6 +261,24 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name="+", to="insights.revision"
             ),
+        ),
+        migrations.CreateModel(
+            name="Usage",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.CharField(max_length=100)),
+                ("times", models.PositiveBigIntegerField()),
+                ("last_served_at", models.DateTimeField()),
+                (
+                    "project",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="usage",
+                        to="teams.project",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Channel",
@@ -396,5 +418,9 @@ class Migration(migrations.Migration):
                 ),
                 name="only_approved_insights_are_live",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="usage",
+            constraint=models.UniqueConstraint(fields=("project", "slug"), name="one_usage_per_insight"),
         ),
     ]

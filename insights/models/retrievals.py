@@ -10,12 +10,18 @@ class Retrieval(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="retrievals", db_index=False)
     task = models.TextField()
     context = models.JSONField(default=dict)
+    k = models.PositiveSmallIntegerField(default=5)
+    max_tokens = models.PositiveIntegerField(null=True)
+    # Empty when the release was pinned.
     channel = models.CharField(max_length=50, blank=True)
     release = models.PositiveIntegerField()
     # Each {id, revision, score}, in the order served.
     served = models.JSONField(default=list)
-    served_count = models.PositiveSmallIntegerField(default=0)
+    served_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField()
+    # The vector of the task as it is stored, and whose it is. Both are empty until it has been worked out.
+    vector = models.BinaryField(blank=True, default=b"")
+    encoder = models.CharField(max_length=300, blank=True)
 
     class Meta:
         indexes = [models.Index(fields=["project", "-created_at"])]
@@ -31,3 +37,15 @@ class ContextKey(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_context_key_per_name")]
+
+
+class Usage(models.Model):
+    """How often an insight has been served. It outlives the retrievals."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="usage", db_index=False)
+    slug = models.CharField(max_length=100)
+    times = models.PositiveBigIntegerField()
+    last_served_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "slug"], name="one_usage_per_insight")]

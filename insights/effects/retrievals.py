@@ -1,0 +1,113 @@
+"""Turning answered queries into redacted rows, with the context keys and the use of each rule that they show."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+from django.db import connection, transaction
+
+from insights.effects.context_keys import note_context_keys
+from insights.embedding.vendor import to_bytes
+from insights.models import Retrieval
+from insights.models.retrievals import Usage
+from insights.serving.answering import Choice, channel_of
+from insights.serving.schemas import Answer, Query, ServedInsight
+from m2client.redaction import Redactor
+from teams.models import Project
+
+# A longer task keeps its two ends.
+MAX_STORED_TASK_CHARS = 20_000
+# Roughly what an entry takes in memory, apart from its texts and vector.
+ENTRY_BYTES = 1000
+SERVED_BYTES = 150
+
+
+class Asked(NamedTuple):
+    """A retrieval that has not been redacted or written yet."""
+
+    id: str
+    project_id: int
+    at: float
+    query: Query
+    release: int
+    served: list[ServedInsight]
+    encoder: str
+    vector: bytes
+    size: int
+
+    @classmethod
+    def of(cls, id: str, project_id: int, query: Query, choice: Choice, answer: Answer) -> "Asked":
+        vector = to_bytes(choice.task[0])
+        texts = len(query.task) + len(msgspec.json.encode(query.context))
+        size = ENTRY_BYTES + texts + len(vector) + SERVED_BYTES * len(answer.insights)
+        encoder = choice.bank.encoder_name
+        return cls(id, project_id, time.time(), query, answer.release, answer.insights, encoder, vector, size)
+
+
+def write_retrievals(project_id: int, batch: Sequence[Asked]) -> int:
+    """How many were new: a batch comes again when the database went away in the middle of it."""
+    project = Project.objects.filter(pk=project_id).first()
+    written = set(map(str, Retrieval.objects.filter(pk__in=[asked.id for asked in batch]).values_list("pk", flat=True)))
+    if project is None or len(written) == len(batch):
+        return 0
+    redactor = project.redactor()
+    retrievals = [_redacted(asked, redactor) for asked in batch if asked.id not in written]
+    with transaction.atomic():
+        Retrieval.objects.bulk_create(retrievals)
+        _count_uses(project, retrievals)
+    note_context_keys(project, retrievals)
+    return len(retrievals)
+
+
+def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
+    query = asked.query
+    task = redactor.text(_without_nul(query.task))
+    if len(task) > MAX_STORED_TASK_CHARS:
+        half = MAX_STORED_TASK_CHARS // 2
+        task = f"{task[:half]}\n{task[1 - half :]}"
+    # A vector of the task as it came would keep a trace of what was redacted.
+    unchanged = task == query.task
+    return Retrieval(
+        id=asked.id,
+        project_id=asked.project_id,
+        task=task,
+        context=redactor.value(_without_nul(query.context)) if query.context else {},
+        k=query.k,
+        max_tokens=query.max_tokens,
+        channel=channel_of(query),
+        release=asked.release,
+        served=[{"id": each.id, "revision": each.revision, "score": each.score} for each in asked.served],
+        served_count=len(asked.served),
+        created_at=datetime.fromtimestamp(asked.at, UTC),
+        vector=asked.vector if unchanged else b"",
+        encoder=asked.encoder if unchanged else "",
+    )
+
+
+def _without_nul(value: Any) -> Any:
+    """PostgreSQL refuses it in text and JSON."""
+    match value:
+        case str():
+            return value.replace("\0", "")
+        case dict():
+            return {_without_nul(key): _without_nul(member) for key, member in value.items()}
+        case list():
+            return [_without_nul(item) for item in value]
+    return value
+
+
+def _count_uses(project: Project, retrievals: list[Retrieval]) -> None:
+    times = Counter(served["id"] for retrieval in retrievals for served in retrieval.served)
+    moment = connection.ops.adapt_datetimefield_value(retrievals[-1].created_at)
+    table = Usage._meta.db_table
+    # The ORM's upsert cannot add. Sorted, so that two processes take the rows' locks in one order.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} (project_id, slug, times, last_served_at) VALUES (%s, %s, %s, %s) "
+            "ON CONFLICT (project_id, slug) DO UPDATE "
+            f"SET times = {table}.times + excluded.times, last_served_at = excluded.last_served_at",
+            [(project.pk, slug, count, moment) for slug, count in sorted(times.items())],
+        )

@@ -1,0 +1,50 @@
+"""Housekeeping for recorded retrievals."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from insights.effects.uses import recent_retrievals
+from insights.embedding.meaning import task_vectors
+from insights.embedding.store import encoder_in_use, require_encoder
+from insights.embedding.vendor import to_bytes
+from insights.models import Retrieval
+from jobs.actions import enqueue
+from jobs.handlers import Progress, Work, chore, handler
+from jobs.models import Job
+from teams.models import Project
+
+DELETED_PER_BATCH = 900
+EMBEDDED_PER_ROUND = 50
+
+
+def _cutoff(project: Project) -> datetime:
+    return timezone.now() - timedelta(days=project.retrieval_retention_days)
+
+
+@chore(every=timedelta(hours=1))
+def notice_old_retrievals() -> None:
+    for project in Project.objects.all():
+        project.context_keys.filter(last_seen_at__lt=_cutoff(project)).delete()
+        if project.retrievals.filter(created_at__lt=_cutoff(project)).exists():
+            enqueue(project, "expire_retrievals")
+
+
+@handler("expire_retrievals")
+def expire_retrievals(job: Job) -> Work:
+    old, done = job.project.retrievals.filter(created_at__lt=_cutoff(job.project)), 0
+    while batch := list(old.values_list("pk", flat=True)[:DELETED_PER_BATCH]):
+        Retrieval.objects.filter(pk__in=batch).only("pk").delete()
+        done += len(batch)
+        yield Progress(done)
+
+
+@chore(every=timedelta(seconds=15))
+def embed_recent_retrievals() -> None:
+    """Those whose task was redacted, or that were asked under another encoder."""
+    for project in Project.objects.all():
+        encoder = encoder_in_use(project)
+        missing = [pk for pk, made_by in recent_retrievals(project).values_list("pk", "encoder") if made_by != encoder]
+        for pk, task in list(Retrieval.objects.filter(pk__in=missing[:EMBEDDED_PER_ROUND]).values_list("pk", "task")):
+            vector = to_bytes(task_vectors(require_encoder(encoder), task)[0])
+            Retrieval.objects.filter(pk=pk).update(vector=vector, encoder=encoder)

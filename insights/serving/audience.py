@@ -1,0 +1,67 @@
+"""The rules that one kind of caller may get, ranked against a task."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from insights.embedding.encoders import Vectors
+from insights.embedding.signs import Bitmap, Rows, bitmap
+from insights.rules.selection import standing
+from insights.serving.rows import EXACT_ROWS, RowStore, ServedRule
+
+MIN_SHORTLIST = 256
+SHORTLIST_PER_RULE = 16
+DEEPER = 8
+
+
+class Audience:
+    def __init__(self, store: RowStore, eligible: NDArray[np.bool_]) -> None:
+        self._store = store
+        self._eligible = bitmap(eligible)
+        always, priority = (store.columns[name][: len(eligible)] for name in ("always", "priority"))
+        self.always = list({rule.id: rule for rule in map(store.rule, np.flatnonzero(eligible & always))}.values())
+        ranked = eligible & ~always
+        # Priority can lift a distant rule over a near one, so each priority has a shortlist of its own.
+        self._scanned: list[Bitmap] = []
+        unusual = priority[np.flatnonzero(ranked & (priority != 0))]
+        levels, sizes = np.unique(unusual, return_counts=True)
+        for level, size in [(0, np.count_nonzero(ranked) - len(unusual)), *zip(levels, sizes, strict=True)]:
+            if size > EXACT_ROWS:
+                tier = ranked & (priority == level)
+                self._scanned.append(bitmap(tier))
+                ranked &= ~tier
+        self._exact = np.flatnonzero(ranked)
+
+    def ranked(self, task: Vectors, floor: float, k: int) -> Iterator[tuple[ServedRule, float]]:
+        """The rules that clear the floor, best standing first. It looks deeper only if it is read to the end."""
+        columns, seen = self._store.columns, set()
+        depth = max(MIN_SHORTLIST, SHORTLIST_PER_RULE * k)
+        while True:
+            rows = self._shortlist(task, depth)
+            scores = self._store.scores(rows, task)
+            above = scores >= floor
+            rows, scores = rows[above], scores[above]
+            publications = columns["publication"][rows]
+            for place in np.lexsort((publications, -standing(scores, columns["priority"][rows]))):
+                if publications[place] not in seen:
+                    seen.add(publications[place])
+                    yield self._store.rule(rows[place]), float(scores[place])
+            # Where most of a shortlist is under the floor, what lies beyond it is too.
+            if not self._scanned or len(rows) < depth // 4:
+                return
+            depth *= DEEPER
+
+    def superseders(self, rule: ServedRule) -> list[ServedRule]:
+        return [self._store.rule(row) for row in self._store.superseders.get(rule.name, ()) if self._holds(row)]
+
+    def _holds(self, row: int) -> bool:
+        byte, bit = divmod(row, 8)
+        return byte < len(self._eligible) and bool(self._eligible[byte] >> bit & 1)
+
+    def _shortlist(self, task: Vectors, depth: int) -> Rows:
+        if (signs := self._store.signs) is None:
+            return self._exact
+        found = [signs.shortlist(passage, tier, depth) for tier in self._scanned for passage in task]
+        rows = np.concatenate([self._exact, *found])
+        return np.unique(rows) if len(task) > 1 else rows

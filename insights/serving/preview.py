@@ -1,0 +1,27 @@
+"""A query in this process that records nothing, for the playground, replays and rule tests."""
+
+from collections.abc import Collection
+from typing import Any
+
+from insights.serving.answering import choose
+from insights.serving.explaining import Sight
+from insights.serving.explaining import explain as explain_choice
+from insights.serving.live import refresh
+from insights.serving.schemas import Answer, Query
+from teams.models import Project
+
+
+def preview(
+    project: Project,
+    task: str,
+    context: dict[str, Any] | None = None,
+    *,
+    explain: bool | Collection[str] = False,
+    **options: Any,
+) -> Answer:
+    """`options` are a query's other fields. `explain` may name any insights, approved or not."""
+    choice = choose(refresh(project.pk), Query(task=task, context=context, **options))
+    answer = choice.answer()
+    if explain:
+        answer.explanations = explain_choice(choice, () if explain is True else explain, Sight.ALL_RULES)
+    return answer

@@ -1,0 +1,48 @@
+"""The query endpoint."""
+
+from contextlib import suppress
+
+import msgspec
+from django.db import Error as DatabaseError
+from django.http import HttpResponse
+from ninja import Body, Router
+
+from insights.effects.recording import record
+from insights.serving import live
+from insights.serving.answering import Choice, choose
+from insights.serving.explaining import Sight, explain
+from insights.serving.schemas import Answer, Query
+from teams.api_auth import KeyAuth, KeyRequest
+from teams.errors import NotFound
+from teams.models import ApiKey, Scope
+
+router = Router(tags=["agents"])
+
+
+@router.post("/insights/query", auth=KeyAuth("query"), response=Answer, summary="Get the rules for a task")
+def query_insights(request: KeyRequest, query: Body[Query]) -> HttpResponse:
+    """The approved rules that fit the task and context, and a `prompt` block for the agent's system prompt."""
+    return HttpResponse(msgspec.json.encode(serve(request.auth, query)), content_type="application/json")
+
+
+def serve(key: ApiKey, query: Query) -> Answer:
+    choice, stale = _choose(key.project_id, query)
+    answer = choice.answer()
+    answer.stale = stale
+    if query.explain:
+        sight = Sight.APPROVED_RULES if Scope.CURATE in key.scopes else Sight.OWN_RULES
+        answer.explanations = explain(choice, () if query.explain is True else query.explain, sight)
+    answer.retrieval_id = record(key.project_id, query, choice, answer)
+    return answer
+
+
+def _choose(project_id: int, query: Query) -> tuple[Choice, bool]:
+    bank, stale = live.current(project_id)
+    try:
+        return choose(bank, query), stale
+    except NotFound:
+        if not stale:
+            # Another process may have made that release or channel a moment ago.
+            with suppress(DatabaseError):
+                return choose(live.refresh(project_id), query), False
+        raise

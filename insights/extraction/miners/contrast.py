@@ -14,6 +14,8 @@ from insights.extraction.steps.words import counted
 KIND = "contrast"
 # A significant difference must also be large enough to act on.
 MIN_DIFFERENCE = 0.25
+# An action is called harmful only if runs that take it hardly ever succeed.
+MAX_SUCCESS_WITH_HARM = 0.1
 # A lesson is left out if stronger ones already explain this share of its failures.
 MAX_EXPLAINED = 0.8
 
@@ -39,6 +41,8 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
         habit, having, lacking = habits[test], kept[test], exposed[test] & ~kept[test]
         failures = lacking & ~success
         if habit.action in taught or success[having].mean() - success[lacking].mean() < MIN_DIFFERENCE:
+            continue
+        if habit.relation == "never" and success[lacking].mean() > MAX_SUCCESS_WITH_HARM:
             continue
         if any((failures & other).sum() >= MAX_EXPLAINED * (failures | other).sum() for other in explained):
             continue

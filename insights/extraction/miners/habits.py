@@ -20,9 +20,10 @@ MAX_TASK_CHARS = 600
 # Only the commonest actions and findings are compared.
 MAX_COMPARED = 60
 # A habit needs this many runs with it, and as many without.
-MIN_EACH_WAY = 3
+MIN_EACH_WAY = 4
 # A habit's action comes within this many calls of its situation, in at least half of the runs that have it.
 NEARBY = 3
+FREE_SHARE = 0.8
 
 
 def outline_of(run: Run) -> dict[str, Any]:
@@ -42,6 +43,7 @@ def outline_of(run: Run) -> dict[str, Any]:
     return {
         "success": run.trajectory.outcome == "success",
         "topic": sorted(topic_of(run.trajectory.task[:MAX_TASK_CHARS]))[:MAX_TOPIC_WORDS],
+        "calm_until": next((place for place, call in enumerate(run.calls) if call.failed), len(run.calls) - 1),
         "actions": list(actions.items()),
         "findings": findings,
     }
@@ -51,14 +53,16 @@ class Outline:
     def __init__(self, facts: dict[str, Any]) -> None:
         self.success: bool = facts["success"]
         self.topic: list[str] = facts["topic"]
+        # The place of the first call that failed, or else of the last call.
+        self.calm_until: int = facts["calm_until"]
         # For each action or finding: its first and last place among the calls, and its first step.
         self.places: dict[Action | str, list[int]] = {Action(*action): at for action, at in facts["actions"]}
         self.places |= facts["findings"]
 
 
 class Habit(NamedTuple):
-    relation: Literal["before", "after"]
-    # An action, or a line that a check reported.
+    relation: Literal["before", "after", "never"]
+    # An action, or a line that a check reported. For "never" it is the action itself.
     situation: Action | str
     action: Action
 
@@ -66,6 +70,8 @@ class Habit(NamedTuple):
         """The step at which the run was in the situation, if it then lacked the habit."""
         if not (situation := outline.places.get(self.situation)):
             return None
+        if self.relation == "never":
+            return situation[2]
         taken = outline.places.get(self.action)
         kept = taken and (taken[0] < situation[0] if self.relation == "before" else taken[1] > situation[0])
         return None if kept else situation[2]
@@ -75,6 +81,12 @@ class Habit(NamedTuple):
         act = capitalised(self.action.phrase)
         if isinstance(self.situation, str):
             return f"A check reports “{self.situation}”", f"{act} before you finish.", "domain-approach"
+        if self.relation == "never":
+            return (
+                f"About to {self.action.phrase}",
+                f"Do not {self.action.phrase}. Finish the task without it.",
+                "anti-pattern",
+            )
         if self.relation == "after":
             category = "state-validation" if self.action.only_looks else "interaction-order"
             return f"After you {self.situation.phrase}", f"{act} as well, before you finish.", category
@@ -92,7 +104,11 @@ def find_habits(outlines: Sequence[Outline]) -> tuple[list[Habit], Mask, Mask]:
     places = {
         item: np.array([each.places.get(item, (-1, -1))[:2] for each in outlines]).T for item in [*actions, *findings]
     }
-    habits, exposed, kept = [], [], []
+    found = [
+        (Habit("never", action, action), np.ones(len(outlines), bool), places[action][0] < 0)
+        for action in actions
+        if counts[action] <= len(outlines) - MIN_EACH_WAY and _is_a_free_choice(action, outlines)
+    ]
     for situation, (start, _) in places.items():
         met = start >= 0
         for action in actions:
@@ -104,10 +120,18 @@ def find_habits(outlines: Sequence[Outline]) -> tuple[list[Habit], Mask, Mask]:
                     continue
                 near = having & (np.minimum(abs(first - start), abs(last - start)) <= NEARBY)
                 if concerns(action, situation) or 2 * np.count_nonzero(near) >= count:
-                    habits.append(Habit(relation, situation, action))
-                    exposed.append(met)
-                    kept.append(having)
-    return habits, np.array(exposed), np.array(kept)
+                    found.append((Habit(relation, situation, action), met, having))
+    # An order can be told from either end. On a tie, the rule that comes before the mistake wins.
+    found.sort(key=lambda each: each[0].relation != "before")
+    return [each[0] for each in found], np.array([each[1] for each in found]), np.array([each[2] for each in found])
+
+
+def _is_a_free_choice(action: Action, outlines: Sequence[Outline]) -> bool:
+    """What the task asks for, a reaction to trouble and a run's last act all go with failure without causing it."""
+    taking = [each for each in outlines if action in each.places]
+    named = topic_of(f"{action.name} {action.target}")
+    free = sum(each.places[action][0] < each.calm_until and named.isdisjoint(each.topic) for each in taking)
+    return not action.only_looks and free >= FREE_SHARE * len(taking)
 
 
 def _relations(situation: Action | str, action: Action) -> list[Literal["before", "after"]]:

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from insights.extraction.miners.remedies import Remedy
 from insights.extraction.miners.shape import MIN_RUNS, Lesson, Observation, commonest
 from insights.extraction.steps.actions import MAX_NAME_CHARS, Action, element_of
+from insights.extraction.steps.arguments import without_arguments
 from insights.extraction.steps.failures import is_passing_fault, is_warning, kind_of, shared_message, was_not_tried
 from insights.extraction.steps.preconditions import precondition_of, prohibition_of, says_more, with_article
 from insights.extraction.steps.recoveries import describe_recovery
-from insights.extraction.steps.run import Run
-from insights.extraction.steps.words import capitalised, counted, listed, shortened, topic_of
+from insights.extraction.steps.run import Call, Run
+from insights.extraction.steps.words import capitalised, counted, listed, shortened
 
 KIND = "recovery"
 MAX_QUOTED_CHARS = 200
@@ -21,13 +22,14 @@ def observe(run: Run) -> Iterator[Observation]:
     places = defaultdict(list)
     for place, call in enumerate(run.calls):
         if call.failure and not (call.is_failed_check or is_passing_fault(call.failure) or was_not_tried(call.failure)):
-            places[kind_of(call.failure, call.action)].append(place)
+            places[kind_of(_message(call), call.action)].append(place)
     for key, (first, *repeats) in places.items():
         failed = run.calls[first]
         passed, facts = describe_recovery(run, first, repeats[-1] if repeats else first)
         steps = (failed.index, passed.index) if passed else (failed.index,)
         facts |= {
             "action": failed.action._replace(target=""),
+            "message": _message(failed),
             "passed": bool(passed),
             "refused": failed.step.error,
             "on_page": bool(failed.step.state),
@@ -36,9 +38,13 @@ def observe(run: Run) -> Iterator[Observation]:
         yield Observation(key, steps, failed.failure, 1 + len(repeats), facts)
 
 
+def _message(call: Call) -> str:
+    return call.failure if call.action.in_shell else without_arguments(call.failure, call.step.arguments)
+
+
 def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
-    message = shared_message([each.quote for each in observations])
-    if len(observations) < MIN_RUNS or not topic_of(message):
+    message = shared_message([each.facts["message"] for each in observations])
+    if len(observations) < MIN_RUNS or not any(word.isalpha() for word in message.split()):
         return
     runs = [each.facts for each in observations]
     actions = commonest([[Action(*facts["action"])] for facts in runs], share=0, limit=MAX_TOOLS_NAMED)
@@ -55,7 +61,7 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
     yield Lesson(
         trigger,
         " ".join(f"{sentence}." for sentence in sentences if sentence),
-        "anti-pattern" if remedy.instead or prohibition_of(message) else "failure-anticipation",
+        "anti-pattern" if sentences[0].startswith("Do not") or "instead. " in sentences[0] else "failure-anticipation",
         f"{counted(len(runs), 'run')} met {quoted}, and {passed or 'none'} got past it.",
     )
 
@@ -63,7 +69,8 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
 def _advice(seen: Observation, message: str, quoted: str, remedy: Remedy) -> list[str]:
     """The rule's sentences, or none if there is nothing to advise."""
     action = Action(*seen.facts["action"])
-    if remedy.instead:
+    # A command or a kind of element fails every time. A tool may only refuse this case.
+    if remedy.instead and (action.in_shell or not precondition_of(message)):
         return [f"{capitalised(remedy.instead[0].phrase)} instead. {action} fails with {quoted}"]
     if prohibition := prohibition_of(message):
         return [prohibition, remedy.instruction("Instead")]

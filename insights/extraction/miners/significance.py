@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 # The expected share of false patterns among those reported.
-FALSE_DISCOVERY_RATE = 0.1
+FALSE_DISCOVERY_RATE = 0.05
 # Tasks are alike when their words, weighted by rarity, have at least this cosine.
 LIKE_TASKS = 0.3
 

@@ -1,6 +1,7 @@
 """Finds the sentence in a user's message that would hold in later runs too, and words it as a rule."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from insights.extraction.steps.objections import MAX_MESSAGE_CHARS, Message
@@ -9,6 +10,8 @@ from insights.extraction.steps.words import capitalised
 MIN_WORDS = 3
 MAX_WORDS = 40
 
+# Most messages have none of these, and need not be taken apart.
+_MAY_INSTRUCT = re.compile(r"always|ever|keep our|we |prefer|now on|future|forward|next time|remember")
 _SENTENCE = re.compile(r"(?:[^.!?\n(]|[.!?(](?=\S)(?<! \())+[.!?]?")
 _LEAD_IN = re.compile(
     r"^(?:(?:no|nope|wait|stop)\s*[,:;—-]+\s*|(?:ok|okay|hmm+|well|oh|ugh|omf?g|wtf|dude|actually|but|and|also|again|please"
@@ -17,9 +20,11 @@ _LEAD_IN = re.compile(
     re.I,
 )
 _SWEARING = re.compile(r"\b(?:fuck\w*|damn\w*|bloody|freaking|frigging|please)\b ?", re.I)
-_FROM_NOW_ON = re.compile(
-    r",? ?\b(?:from now on|in (?:the )?future(?! \w)|going forward|next time|remember(?: to|:))[,:]? ?", re.I
-)
+_FOR_GOOD = r"from now on|in (?:the )?future|going forward"
+_FROM_NOW_ON = re.compile(rf"^(?:{_FOR_GOOD}|next time|remember(?: to|:))[,:]? ", re.I)
+_FOR_GOOD_AT_THE_END = re.compile(rf",? (?:{_FOR_GOOD})\W*$", re.I)
+_PREFERENCE = re.compile(r"i prefer ", re.I)
+_POINTS_BACK = re.compile(r"^(?:\w+\W+){1,3}(?:it|this|that|these|those|them)\b(?! (?:repo|project|codebase))", re.I)
 # Said this way, it is meant to last wherever it stands.
 _STANDING = re.compile(
     r"^(?:always|never(?! mind)|don.t ever|do not ever|keep our|whenever you|every time you)\b"
@@ -29,15 +34,14 @@ _STANDING = re.compile(
 )
 # Said this way, it lasts if it answers a mistake and names nothing of the moment.
 _DIRECTIVE = re.compile(
-    r"^(?:don.t|do not|stop \w+ing|avoid|no \w+ \w+s!|i (?:prefer|don.t (?:want|like))|prefer|only \w+|use)(?!\w)"
+    r"^(?:don.t|do not|stop \w+ing|avoid|no \w+ \w+s!|i don.t (?:want|like)|prefer|only use|use)(?!\w)"
     r"|^not .{3,60} but |^(?!i\b)\w+ .{2,80}\b(?:instead of|rather than)\b|^(?!i\b)[^,]{3,60} must\b"
     r"""|\b(?:is|are) (?:just |called )?["`'][^"`']{1,40}["`'],? not ["`']""",
     re.I,
 )
 _OF_THE_MOMENT = re.compile(
     r"\b(?:for now|right now|today|tomorrow|this (?:time|once|one)|here|yet|just once)\b"
-    r"|(?<![\w/.-])[#$]?\d|\w\d{3}|\[[A-Z_]+"
-    r"|^(?:\w+\W+){1,3}(?:it|this|that|these|those|them)\b(?! (?:repo|project|codebase))",
+    r"|(?<![\w/.-])[#$]?\d|\w\d{3}|\[[A-Z_]+",
     re.I,
 )
 _PERSONAL = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
@@ -69,32 +73,34 @@ class Instruction(NamedTuple):
 
 def lasting_instructions(message: Message, *, from_operator: bool) -> list[Instruction]:
     """`from_operator`: the user directs the agent's work, as a programmer does and a customer does not."""
-    text = (
-        message.text
-        if len(message.text) <= MAX_MESSAGE_CHARS
-        else message.text[:MAX_MESSAGE_CHARS].partition("\n\n")[0]
-    )
+    text = message.text
+    if len(text) > MAX_MESSAGE_CHARS:
+        text = text[:MAX_MESSAGE_CHARS].partition("\n\n")[0]
+    if not _MAY_INSTRUCT.search(text.lower()) and not message.is_correction:
+        return []
     found: list[Instruction] = []
-    previous = ""
-    for sentence in _SENTENCE.findall(text.partition("```")[0]):
-        follows, previous = bool(found) and found[-1].quote == previous, sentence.strip()
-        said = _SWEARING.sub("", _LEAD_IN.sub("", sentence.strip(" (-*")))
-        said, for_good = _FROM_NOW_ON.subn("", said)
-        said = _LEAD_IN.sub("", said)
+    sentences = [sentence.strip() for sentence in _SENTENCE.findall(text.partition("```")[0])]
+    for previous, sentence in pairwise(["", *sentences]):
+        said, for_good = _FROM_NOW_ON.subn("", _SWEARING.sub("", _LEAD_IN.sub("", sentence.strip(" (-*"))))
+        said, said_last = _FOR_GOOD_AT_THE_END.subn("", _LEAD_IN.sub("", said))
         is_question = said.endswith("?") and not re.search(r"\b(?:can|could|would) you\b", sentence, re.I)
         if is_question or not MIN_WORDS <= len(said.split()) <= MAX_WORDS:
             continue
-        if for_good or _STANDING.search(said):
-            is_sure = from_operator or not _PERSONAL.search(said)
-        elif follows and re.search(r"\binstead\b", said, re.I):
-            found[-1] = found[-1]._replace(rule=f"{found[-1].rule} {_as_rule(said)}")
+        if _PERSONAL.search(said) and not from_operator:
             continue
-        elif message.is_correction and _DIRECTIVE.search(said) and not _OF_THE_MOMENT.search(said):
-            is_sure = from_operator
-        else:
+        rule = _as_rule(said)
+        if for_good or _STANDING.search(said) or _PREFERENCE.match(said):
+            if _POINTS_BACK.search(said) and len(previous.split()) >= MIN_WORDS:
+                rule = f"{rule[:-1]} (the user had said: “{previous.rstrip('.!')}”)."
+            elif _POINTS_BACK.search(said) and len(said.split()) <= MIN_WORDS + 1:
+                continue
+            found.append(Instruction(sentence, rule, is_sure=True))
+        elif found and found[-1].quote == previous and "instead" in said.lower():
+            found[-1] = found[-1]._replace(rule=f"{found[-1].rule} {rule}")
+        elif _OF_THE_MOMENT.search(said) or _POINTS_BACK.search(said):
             continue
-        if from_operator or not _PERSONAL.search(said):
-            found.append(Instruction(sentence.strip(), _as_rule(said), is_sure))
+        elif (said_last and not _PERSONAL.match(said)) or (message.is_correction and _DIRECTIVE.search(said)):
+            found.append(Instruction(sentence, rule, is_sure=from_operator))
     return found
 
 

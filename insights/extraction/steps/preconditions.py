@@ -50,6 +50,9 @@ _FORMS: list[tuple[str, Callable[..., str]]] = [
         r"(.+?) (?:must|should|needs to|has to) be (.+?)(?: (?:to|before) .+| first)?",
         lambda noun, state: f"{_to_be(noun)} {state}",
     ),
+    (r"non-(\w+) (.+?) (?:cannot|can't) be .+", lambda state, noun: f"{_to_be(noun)} {state}"),
+    (r"(.+?) (?:cannot|can't) be (.+)", lambda noun, done: f"{_the(noun)} can be {done}"),
+    (r"(?:cannot|can't) (\w+) (\S+ .+)", lambda verb, rest: f"you are not about to {verb} {rest}"),
     (r"(.+?) exceeds (.+)", lambda noun, limit: f"{_to_be(noun)} within {_the(limit)}"),
     (
         r"(.+?) (?:has|is|was) (?:already|(?=expired|closed|locked|out of|full|too ))\s?(?:been )?(.+)",
@@ -92,7 +95,8 @@ def with_article(noun: str) -> str:
 
 def _opening_clause(message: str) -> str:
     # An exception's class and a program's name come before the message proper.
-    message = re.sub(r"^(?:\S+: )+", "", re.sub(rf" \([^()]*{BLANK}[^()]*\)", "", message))
+    message = re.sub(r"^(?:(?:\w+ [Ee]rror|\S+): )+", "", re.sub(rf" \([^()]*{BLANK}[^()]*\)", "", message))
+    message = re.sub(r"^(no such \w+): (\w+)", r"\1 `\2`", message)
     clause = _CLAUSE_END.split(message, maxsplit=1)[0]
     clause = _DANGLING.sub("", re.sub(rf"\b(on|in|for|at) (?!the )(\w+) {BLANK}", r"\1 the \2", clause))
     if BLANK in clause or len(clause.split()) > MAX_CLAUSE_WORDS:

@@ -36,13 +36,17 @@ def describe_recovery(run: Run, first: int, last: int) -> tuple[Call | None, dic
         facts["asked"] = any(step.role == "user" and step.text for step in run.steps[failed.index : passed.index])
         if failed.action.in_shell:
             facts["added"] = _added_words(failed, passed)
-            between = [call for call in between if call.action.in_shell and call.action.name not in _EDITORS]
+            between = [call for call in between if _prepares(call.action)]
         else:
             facts |= _changes(failed, attempts[0], [] if failed.step.state else [*earlier, *between])
         # On a page, the steps between two attempts are mostly wandering.
         if not failed.step.state:
             facts["first"] = list(dict.fromkeys(call.action for call in between))[-MAX_ITEMS:]
     return passed, {name: value for name, value in facts.items() if value}
+
+
+def _prepares(action: Action) -> bool:
+    return action.in_shell and not action.only_looks and action.name not in _EDITORS
 
 
 def _changes(failed: Call, retry: Call, seen: Sequence[Call]) -> dict[str, Any]:
@@ -81,7 +85,9 @@ def _substitute(failed: Call, later: Sequence[Call], passed: Call | None) -> Cal
     for call in later[:MAX_ITEMS]:
         if call is passed:
             return None
-        if not call.failed and call.action.name != failed.action.name and _same_job(failed, call):
+        # A tool that worked again later was not replaced.
+        may_replace = not passed or failed.action.in_shell or failed.step.state
+        if may_replace and not call.failed and call.action.name != failed.action.name and _same_job(failed, call):
             return call
     return None
 
@@ -99,13 +105,15 @@ def _same_job(failed: Call, other: Call) -> bool:
         {value for values in values_by_name(call.step.arguments).values() for value in values}
         for call in (failed, other)
     )
-    shares_a_word = not set(failed.action.name.split("_")).isdisjoint(other.action.name.split("_")[:1])
+    shares_a_word = not set(failed.action.name.split("_")).isdisjoint(other.action.name.split("_"))
     return shares_a_word and bool(old_values & new_values)
 
 
 def _added_words(failed: Call, passed: Call) -> list[str]:
     """Options and settings that the working command has and the failed one lacks."""
-    old, new = (command_of(call.step.arguments).split() for call in (failed, passed))
+    old, new = (command_of(call.step.arguments).partition("|")[0].split() for call in (failed, passed))
+    if 2 * len(set(old) & set(new)) <= len(set(old)):
+        return []
     options = [
         word
         for word in new

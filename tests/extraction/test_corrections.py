@@ -1,0 +1,85 @@
+import pytest
+
+from insights.extraction.miners import mine
+from m2client.prompt import CLOSING, OPENING
+from m2client.trajectory import Step
+from tests.extraction.runs import agent, call, rules, run, shell, user
+
+
+def coding(*said):
+    return run(call("edit", path="app/views.py"), *said, task="Add a page")
+
+
+@pytest.mark.parametrize(
+    ("said", "rule"),
+    [
+        ("No, use pnpm instead of npm.", "Use pnpm instead of npm."),
+        ("no, don't mock the database in tests", "Do not mock the database in tests."),
+        ("Thanks! From now on, run the linter before committing.", "Run the linter before committing."),
+        ("Please always write dates as ISO 8601.", "Always write dates as ISO 8601."),
+        ("Never push to main. Open a pull request instead.", "Never push to main. Open a pull request instead."),
+        ("Wrong. We use tabs in this repo.", "Follow the team's convention: We use tabs in this repo."),
+        ("That's not right, I don't want you to add comments", "Do not add comments."),
+        ("I prefer small commits with plain messages.", "Prefer small commits with plain messages."),
+        (
+            "You forgot the changelog. Always update it with the code.",
+            "Always update it with the code (the user had said: “You forgot the changelog”).",
+        ),
+        ("Stop adding docstrings to private helpers", "Stop adding docstrings to private helpers."),
+    ],
+)
+def test_an_instruction_that_lasts_is_kept_in_the_user_s_words(said, rule):
+    [proposal] = mine([coding(user(said))])
+
+    assert proposal.wording.rule == rule
+    assert proposal.citations[0].quote in said
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Now add a footer.",
+        "No, make it blue.",
+        "No, use 14 instead of 12.",
+        "Don't commit for now.",
+        "Never mind, carry on please.",
+        "The build never finishes.",
+        "Should we always use tabs?",
+        "I can't remember the name of that file.",
+        "See you next time, thanks a lot!",
+        "Here is the output:\n```\nAlways run as root\n```",
+    ],
+)
+def test_a_one_off_request_is_left_out(said):
+    assert rules([coding(user(said))]) == []
+
+
+def test_the_situation_is_what_the_agent_was_doing():
+    refused = run(shell("git push --force"), user("Don't rewrite shared history", stop="rejected"))
+    interrupted = coding(user("", stop="interrupted"), user("use class-based views, not functions"))
+
+    assert rules([refused, interrupted]) == [
+        "About to run `git push`: Do not rewrite shared history.",
+        "Writing or changing a `.py` file: Use class-based views, not functions.",
+    ]
+
+
+def test_a_customer_s_own_wish_is_no_rule_for_everyone():
+    wishes = ["No, use my other card instead of that one.", "I prefer window seats.", "No, don't add the insurance."]
+
+    assert rules([run(agent("Shall I?"), user(wish)) for wish in wishes]) == []
+
+
+def test_the_same_correction_in_other_words_of_politeness_is_one_pattern():
+    [proposal] = mine(
+        [coding(user("Never use print for logging.")), coding(user("No, please don't use print for logging"))]
+    )
+
+    assert len(proposal.citations) == 2
+
+
+def test_system_prompts_tool_results_and_served_rules_are_never_sources():
+    order = "Always sign with your name."
+    steps = [Step("system", order), call("read", order), agent(order), user(f"{OPENING}\n- {order}\n{CLOSING}\nHello")]
+
+    assert rules([coding(*steps), coding(*steps)]) == []

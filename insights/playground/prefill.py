@@ -1,0 +1,50 @@
+"""Links into the playground name a recorded query or a rule's test, since a task can be too long for an address."""
+
+import json
+from typing import Any
+from uuid import UUID
+
+from django.http import QueryDict
+
+from insights.access import find_insight
+from insights.releases.access import find_release, publications_in
+from insights.releases.forms import whole_number
+from teams.errors import NotFound
+from teams.models import Project
+
+
+def linked_query(project: Project, link: QueryDict) -> dict[str, Any]:
+    """The form's values that a link stands for."""
+    values: dict[str, Any] = link.dict()
+    if "retrieval" in link:
+        return _recorded(project, values["retrieval"]) | values
+    if "test" in link:
+        return _rule_test(project, link) | values
+    return values
+
+
+def _recorded(project: Project, retrieval_id: str) -> dict[str, Any]:
+    try:
+        retrieval = project.retrievals.filter(pk=UUID(retrieval_id)).first()
+    except ValueError:
+        retrieval = None
+    if retrieval is None:
+        raise NotFound("This query is not among those recorded. It may be older than the project keeps them.")
+    options = {"k": retrieval.k, "max_tokens": retrieval.max_tokens, "source": retrieval.channel or retrieval.release}
+    return _query(retrieval.task, retrieval.context) | options
+
+
+def _rule_test(project: Project, link: QueryDict) -> dict[str, Any]:
+    insight, release = (
+        find_insight(project, link.get("insight", "")),
+        find_release(project, whole_number(link, "source")),
+    )
+    held = publications_in(project, release).filter(revision__insight=insight).select_related("revision").first()
+    tests = dict(enumerate((held.revision if held else insight.latest).tests))
+    if (test := tests.get(whole_number(link, "test") or 0)) is None:
+        raise NotFound(f"{insight.slug} has no such test.")
+    return _query(test["task"], test["context"])
+
+
+def _query(task: str, context: dict[str, Any]) -> dict[str, Any]:
+    return {"task": task, "context": json.dumps(context, ensure_ascii=False) if context else ""}

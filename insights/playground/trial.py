@@ -1,0 +1,96 @@
+"""One query's answer, with each rule's wording beside the reason that it was served or not."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Q
+
+from insights.access import insights_of
+from insights.models import Insight, Revision, Status
+from insights.releases.access import find_release, publications_in
+from insights.rules.explanation import Explanation
+from insights.rules.selection import Reason
+from insights.serving.preview import preview
+from m2client.tokens import estimate_tokens
+from teams.models import Project
+
+MAX_RULES_FOUND = 5
+_LABELS = {
+    Reason.RANKED: "Served",
+    Reason.CONDITION: "Condition not met",
+    Reason.BELOW_FLOOR: "Under the floor",
+    Reason.MAX_TOKENS: "No room",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    explanation: Explanation
+    insight: Insight
+    # As the release holds it, or else the latest.
+    revision: Revision
+
+    @property
+    def label(self) -> str:
+        reason = self.explanation.reason
+        return _LABELS.get(reason, reason.replace("_", " ").capitalize())
+
+    @property
+    def note(self) -> str:
+        """What stands between the insight as its page shows it and this release."""
+        if self.insight.status == Status.CANDIDATE:
+            return "It waits for review."
+        if self.insight.status != Status.APPROVED:
+            return ""
+        if self.explanation.reason is Reason.NOT_IN_RELEASE:
+            return "A newer release has it."
+        if self.revision.pk != self.insight.live_id:
+            return f"This is revision {self.revision.number}; a newer release has another."
+        return "An edit waits for review." if self.insight.has_draft else ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    release: int
+    prompt: str
+    asked: list[Row]
+    served: list[Row]
+    missed: list[Row]
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(self.prompt)
+
+
+def run_trial(project: Project, task: str, context: dict[str, Any], sought: str, **options: Any) -> Trial:
+    """`sought` is the id of a rule to explain, or words from it."""
+    find_release(project, options.get("release"))
+    asked = _find(project, sought) if sought else []
+    answer = preview(project, task, context, explain=asked or True, **options)
+    rows = _rows(project, answer.release, answer.explanations)
+    return Trial(
+        answer.release,
+        answer.prompt,
+        asked=[rows[id] for id in asked],
+        served=[rows[insight.id] for insight in answer.insights],
+        missed=[row for id, row in rows.items() if not row.explanation.served and id not in asked],
+    )
+
+
+def _find(project: Project, sought: str) -> list[str]:
+    if project.insights.filter(slug=sought).exists():
+        return [sought]
+    insights = project.insights.order_by("-pk")
+    for word in sought.split():
+        insights = insights.filter(
+            Q(slug__icontains=word) | Q(latest__trigger__icontains=word) | Q(latest__rule__icontains=word)
+        )
+    return list(insights.values_list("slug", flat=True)[:MAX_RULES_FOUND])
+
+
+def _rows(project: Project, release: int, explanations: list[Explanation]) -> dict[str, Row]:
+    insights = {each.slug: each for each in insights_of(project).filter(slug__in=[each.id for each in explanations])}
+    held = publications_in(project, release).filter(revision__insight__in=insights.values()).select_related("revision")
+    revisions = {publication.revision.insight_id: publication.revision for publication in held}
+    pairs = ((explanation, insights[explanation.id]) for explanation in explanations)
+    return {insight.slug: Row(why, insight, revisions.get(insight.pk, insight.latest)) for why, insight in pairs}

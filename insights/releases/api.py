@@ -1,0 +1,123 @@
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from ninja import Query, Router
+from ninja import Status as Answer
+from ninja.pagination import paginate
+
+from insights.models import Channel, Release
+from insights.releases import channels, schemas
+from insights.releases.access import channels_of, find_channel, find_release
+from insights.releases.diffs import Diff
+from insights.releases.replay import DEFAULT_REPLAYED, MAX_REPLAYED, Replay, replay
+from insights.releases.rule_tests import RuleTestRun, run_rule_tests
+from insights.rules.conditions import condition_schema
+from teams.api_auth import KeyAuth, KeyRequest
+
+router = Router(tags=["Releases and channels"], auth=KeyAuth("curate", "admin"))
+ADMIN = KeyAuth("admin")
+
+
+@router.get("/conditions/schema", auth=None, tags=["Insights"])
+def get_condition_schema(request: HttpRequest) -> dict[str, Any]:
+    """The grammar of conditions as a JSON Schema. It needs no key, so that editors can load it."""
+    return condition_schema()
+
+
+@router.get("/releases", response=list[schemas.ReleaseOut])
+@paginate
+def list_releases(request: KeyRequest) -> QuerySet[Release]:
+    """Newest first."""
+    return request.auth.project.releases.order_by("-number")
+
+
+@router.get("/releases/{int:number}/changes", response=list[schemas.ChangeOut])
+@paginate
+def list_changes(request: KeyRequest, number: int, against: int | None = None) -> Diff:
+    """What changes on going to this release from the release `against`, by default the one before it."""
+    project = request.auth.project
+    end = find_release(project, number)
+    return Diff(project, find_release(project, max(end - 1, 0) if against is None else against), end)
+
+
+@router.get("/releases/{int:number}/tests", response=RuleTestRun)
+def run_tests(request: KeyRequest, number: int) -> RuleTestRun:
+    """Run the rule tests of a release."""
+    return run_rule_tests(request.auth.project, find_release(request.auth.project, number))
+
+
+def _described(channel: Channel, newest: int) -> schemas.ChannelOut:
+    return schemas.ChannelOut(
+        name=channel.name,
+        gated=channel.gated,
+        release=channel.serving(newest),
+        rollout_release=channel.rollout_release,
+        rollout_percent=channel.rollout_percent,
+        rollback_release=channel.rollback_release(newest),
+    )
+
+
+def _answer(request: KeyRequest, channel: Channel) -> schemas.ChannelOut:
+    return _described(channel, find_release(request.auth.project, None))
+
+
+@router.get("/channels", response=list[schemas.ChannelOut])
+@paginate
+def list_channels(request: KeyRequest) -> list[schemas.ChannelOut]:
+    newest = find_release(request.auth.project, None)
+    return [_described(channel, newest) for channel in channels_of(request.auth.project)]
+
+
+@router.post("/channels", auth=ADMIN, response={201: schemas.ChannelOut})
+def create_channel(request: KeyRequest, body: schemas.ChannelIn) -> Answer[schemas.ChannelOut]:
+    channel = channels.create_channel(request.auth.project, body.name, gated=body.gated, actor=request.auth.actor)
+    return Answer(201, _answer(request, channel))
+
+
+@router.get("/channels/{name}", response=schemas.ChannelOut)
+def get_channel(request: KeyRequest, name: str) -> schemas.ChannelOut:
+    return _answer(request, find_channel(request.auth.project, name))
+
+
+@router.delete("/channels/{name}", auth=ADMIN, response={204: None})
+def delete_channel(request: KeyRequest, name: str) -> Answer[None]:
+    channels.delete_channel(request.auth.project, name, actor=request.auth.actor)
+    return Answer(204, None)
+
+
+@router.post("/channels/{name}/gate", auth=ADMIN, response=schemas.ChannelOut)
+def gate(request: KeyRequest, name: str) -> schemas.ChannelOut:
+    """Hold the channel at the release that it serves now."""
+    return _answer(request, channels.gate_channel(request.auth.project, name, actor=request.auth.actor))
+
+
+@router.post("/channels/{name}/follow", auth=ADMIN, response=schemas.ChannelOut)
+def follow(request: KeyRequest, name: str) -> schemas.ChannelOut:
+    """Let the channel serve each new release. 409 if a rule test of the newest fails."""
+    return _answer(request, channels.follow_approvals(request.auth.project, name, actor=request.auth.actor))
+
+
+@router.post("/channels/{name}/promote", auth=ADMIN, response=schemas.ChannelOut)
+def promote(request: KeyRequest, name: str, body: schemas.PromotionIn) -> schemas.ChannelOut:
+    """Move a gated channel to a newer release. 409, with `failures`, if a rule test of that release fails."""
+    project, actor = request.auth.project, request.auth.actor
+    return _answer(request, channels.promote(project, name, body.release, percent=body.percent, actor=actor))
+
+
+@router.post("/channels/{name}/rollback", auth=ADMIN, response=schemas.ChannelOut)
+def roll_back(request: KeyRequest, name: str, body: schemas.RollbackIn) -> schemas.ChannelOut:
+    """End a rollout, or go back to an earlier release. The channel ends up gated."""
+    return _answer(request, channels.roll_back(request.auth.project, name, body.release, actor=request.auth.actor))
+
+
+@router.get("/channels/{name}/replay", response=Replay)
+def replay_queries(
+    request: KeyRequest,
+    name: str,
+    release: int | None = None,
+    limit: Annotated[int, Query(ge=1, le=MAX_REPLAYED)] = DEFAULT_REPLAYED,
+) -> Replay:
+    """Which of the channel's latest distinct queries `release`, by default the newest, would answer differently."""
+    project = request.auth.project
+    return replay(project, find_channel(project, name), find_release(project, release), limit=limit)

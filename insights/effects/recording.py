@@ -5,12 +5,13 @@ import logging
 import secrets
 import threading
 import time
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from itertools import islice
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
+from prometheus_client import Counter
 
 from insights.effects.retrievals import Asked, write_retrievals
 from insights.serving.answering import Choice
@@ -23,12 +24,10 @@ FLUSH_SECONDS = 0.5
 RETRIEVALS_PER_BATCH = 500
 MAX_BUFFERED_BYTES = 64 * 2**20
 
-# "written" and "dropped", since this process started.
-counts: Counter[str] = Counter()
+DROPPED = Counter("m2_retrievals_dropped", "Queries that were answered but not recorded")
 
 _buffer: deque[Asked] = deque()
 _buffered_bytes = 0
-_reported_drops = 0
 _buffer_lock = threading.Lock()
 _flush_lock = threading.Lock()
 
@@ -39,7 +38,7 @@ def record(project_id: int, query: Query, choice: Choice, answer: Answer) -> str
     asked = Asked.of(_new_id(), project_id, query, choice, answer)
     with _buffer_lock:
         if _buffered_bytes + asked.size > MAX_BUFFERED_BYTES:
-            counts["dropped"] += 1
+            DROPPED.inc()
         else:
             _buffered_bytes += asked.size
             _buffer.append(asked)
@@ -55,7 +54,7 @@ def _new_id() -> str:
 
 def flush_retrievals() -> None:
     """Write what was waiting. If the database is away this raises, and they keep waiting."""
-    global _buffered_bytes, _reported_drops
+    global _buffered_bytes
     with _flush_lock:
         for _ in range(0, len(_buffer), RETRIEVALS_PER_BATCH):
             with _buffer_lock:
@@ -63,9 +62,6 @@ def flush_retrievals() -> None:
             _write(batch)
             with _buffer_lock:
                 _buffered_bytes -= sum(_buffer.popleft().size for _ in batch)
-        if (dropped := counts["dropped"]) > _reported_drops:
-            logger.warning("%d retrievals were not recorded", dropped - _reported_drops)
-            _reported_drops = dropped
 
 
 def _write(batch: list[Asked]) -> None:
@@ -74,14 +70,13 @@ def _write(batch: list[Asked]) -> None:
         by_project[asked.project_id].append(asked)
     for project_id, retrievals in by_project.items():
         try:
-            counts["written"] += write_retrievals(project_id, retrievals)
+            write_retrievals(project_id, retrievals)
         except (OperationalError, InterfaceError):
             raise
         except Exception:
             # Trying again would fail again, and hold up everything behind it.
             logger.exception("A batch of retrievals could not be written")
-            with _buffer_lock:
-                counts["dropped"] += len(retrievals)
+            DROPPED.inc(len(retrievals))
 
 
 @atexit.register

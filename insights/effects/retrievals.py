@@ -47,19 +47,18 @@ class Asked(NamedTuple):
         return cls(id, project_id, time.time(), query, answer.release, answer.insights, encoder, vector, size)
 
 
-def write_retrievals(project_id: int, batch: Sequence[Asked]) -> int:
-    """How many were new: a batch comes again when the database went away in the middle of it."""
+def write_retrievals(project_id: int, batch: Sequence[Asked]) -> None:
+    """Safe to repeat: a batch comes again when the database went away in the middle of it."""
     project = Project.objects.filter(pk=project_id).first()
     written = set(map(str, Retrieval.objects.filter(pk__in=[asked.id for asked in batch]).values_list("pk", flat=True)))
     if project is None or len(written) == len(batch):
-        return 0
+        return
     redactor = project.redactor()
     retrievals = [_redacted(asked, redactor) for asked in batch if asked.id not in written]
     with transaction.atomic():
         Retrieval.objects.bulk_create(retrievals)
         _count_uses(project, retrievals)
     note_context_keys(project, retrievals)
-    return len(retrievals)
 
 
 def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:

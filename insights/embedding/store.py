@@ -27,7 +27,7 @@ def encoder_in_use(project: Project) -> str:
 
 def require_encoder(name: str) -> Encoder:
     try:
-        return load_encoder(name)
+        return load_encoder(name, settings.M2_ENCODER)
     except EncoderUnavailable as error:
         raise Unavailable(str(error)) from error
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 from django.utils import timezone
+from prometheus_client import REGISTRY
 
 from insights.effects import recording
 from insights.effects.recording import flush_retrievals
@@ -31,10 +32,10 @@ def test_secrets_and_nul_do_not_reach_the_record(project, ask):
 
 def test_a_full_buffer_drops_and_counts_but_still_answers(project, gift_card, served, monkeypatch):
     monkeypatch.setattr(recording, "MAX_BUFFERED_BYTES", 100)
-    dropped = recording.counts["dropped"]
+    dropped = REGISTRY.get_sample_value("m2_retrievals_dropped_total")
     assert served(PAYING) == ["gift-card"]
     flush_retrievals()
-    assert (project.retrievals.count(), recording.counts["dropped"]) == (0, dropped + 1)
+    assert (project.retrievals.count(), REGISTRY.get_sample_value("m2_retrievals_dropped_total")) == (0, dropped + 1)
 
 
 def test_uses_add_up_across_batches_and_outlive_the_retention_period(project, gift_card, ask, work):

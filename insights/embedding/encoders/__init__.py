@@ -1,7 +1,13 @@
 """Sentence encoders. Nothing here knows Django."""
 
 from insights.embedding.encoders.base import Encoder, EncoderUnavailable, Vectors
-from insights.embedding.encoders.loading import DEFAULT_ENCODER, encoder_name, fetch_encoder, load_encoder
+from insights.embedding.encoders.loading import (
+    DEFAULT_ENCODER,
+    encoder_name,
+    fetch_encoder,
+    load_encoder,
+    save_default_encoder,
+)
 
 __all__ = [
     "DEFAULT_ENCODER",
@@ -11,4 +17,5 @@ __all__ = [
     "encoder_name",
     "fetch_encoder",
     "load_encoder",
+    "save_default_encoder",
 ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from insights.embedding.encoders.library import LibraryEncoder
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 DEFAULT_ENCODER = f"{DEFAULT_MODEL}@{DEFAULT_REVISION[:12]}"
+# What `encoder_name` finds for a folder that holds a copy of it.
+DEFAULT_DIGEST = "83d3fce3888b"
 WEIGHT_SUFFIXES = {".onnx", ".safetensors", ".bin"}
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -35,7 +38,8 @@ def encoder_name(spec: str) -> str:
     for path in sorted(path for path in folder.rglob("*") if path.suffix in WEIGHT_SUFFIXES):
         with path.open("rb") as weights:
             digest.update(hashlib.file_digest(weights, "sha256").digest())
-    return f"{folder.absolute()}@{digest.hexdigest()[:12]}"
+    short = digest.hexdigest()[: len(DEFAULT_DIGEST)]
+    return DEFAULT_ENCODER if short == DEFAULT_DIGEST else f"{folder.absolute()}@{short}"
 
 
 def fetch_encoder(spec: str) -> None:
@@ -45,22 +49,39 @@ def fetch_encoder(spec: str) -> None:
         load_encoder(name)
         return
     with _explained(name):
-        _default_folder()
+        _default_folder(spec)
 
 
-def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """The encoder of that identity, loaded once in each process: a model does not survive a fork."""
+def save_default_encoder(folder: Path) -> None:
+    """Copy the default model, for a machine that cannot reach the hub."""
+    with _explained(DEFAULT_ENCODER):
+        source = _default_folder("")
+    for file in (MODEL_FILE, TOKENIZER_FILE):
+        copy = folder / file
+        for parent in (folder, copy.parent):
+            if not parent.exists():
+                parent.mkdir(parents=True)
+                parent.chmod(0o755)
+        shutil.copyfile(source / file, copy)
+        copy.chmod(0o644)
+
+
+def load_encoder(name: str = DEFAULT_ENCODER, spec: str = "") -> Encoder:
+    """The encoder of that identity, loaded once in each process: a model does not survive a fork.
+
+    If `spec` is a folder with a copy of the default model, that is read instead of the hub's.
+    """
     key = (os.getpid(), name)
     if key not in _loaded:
         with _loading, _explained(name):
             if key not in _loaded:
-                _loaded[key] = _open(name)
+                _loaded[key] = _open(name, spec)
     return _loaded[key]
 
 
-def _open(name: str) -> Encoder:
+def _open(name: str, spec: str) -> Encoder:
     if name == DEFAULT_ENCODER:
-        return Int8Encoder(_default_folder())
+        return Int8Encoder(_default_folder(spec))
     place = name.rpartition("@")[0] or name
     if place.startswith(("/", ".", "~")) and encoder_name(place) == place:
         raise EncoderUnavailable(f"The encoder's folder {place} does not exist.")
@@ -69,7 +90,9 @@ def _open(name: str) -> Encoder:
     return Int8Encoder(Path(place)) if Path(place, MODEL_FILE).is_file() else LibraryEncoder(place)
 
 
-def _default_folder() -> Path:
+def _default_folder(spec: str) -> Path:
+    if spec not in ("", DEFAULT_MODEL) and encoder_name(spec) == DEFAULT_ENCODER:
+        return Path(spec).expanduser()
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     for file in (MODEL_FILE, TOKENIZER_FILE):

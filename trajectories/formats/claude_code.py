@@ -3,6 +3,7 @@
 from m2client.trajectory import Trajectory
 from trajectories.formats.parts.blocks import add_content
 from trajectories.formats.parts.format import Format, Pieces, Record
+from trajectories.formats.parts.messages import is_message
 from trajectories.formats.parts.transcript import Role, Transcript
 from trajectories.formats.parts.values import as_name, as_records, as_text, dig, first
 
@@ -17,7 +18,7 @@ KEPT = ("type", "uuid", "message", "timestamp", "cwd", "isSidechain", "isMeta", 
 
 
 def recognises(record: Record) -> bool:
-    if "type" not in record or "role" in record:
+    if "type" not in record or "traceId" in record or ("uuid" not in record and is_message(record)):
         return False
     return "sessionId" in record or record.keys() >= {"session_id", "uuid"} or record["type"] in BOOKKEEPING
 
@@ -31,7 +32,16 @@ def pieces(event: Record) -> Pieces:
     if dig(event, "attachment", "type") == "queued_command":
         event = event | {"type": "user", "message": {"content": event["attachment"].get("prompt")}}
     if event["type"] in ("user", "assistant"):
+        for block in as_records(dig(event, "message", "content")):
+            _drop_images(block)
         yield run, {key: event.get(key) for key in KEPT} | {"run": run}
+
+
+def _drop_images(block: Record) -> None:
+    """A session is held until its file ends, and screenshots can be most of its size."""
+    block.pop("source", None)
+    if block.get("type") == "tool_result":
+        block["content"] = as_text(block.get("content"))
 
 
 def read(events: list[Record]) -> Trajectory:

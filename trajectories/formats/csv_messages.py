@@ -15,6 +15,7 @@ from trajectories.formats.parts.values import as_time
 NO_VALUE = frozenset({"", "null", "none", "nan", "n/a", "na", "-", "#n/a"})
 NO_ERROR = frozenset({"false", "no", "n", "0", "0.0", "f"})
 MAX_DATE_CHARS = 40
+NO_DATE = datetime(1972, 1, 1, tzinfo=UTC)
 
 
 def pieces(record: Record) -> Pieces:
@@ -29,12 +30,15 @@ def pieces(record: Record) -> Pieces:
 
 
 def read(rows: list[Record]) -> Trajectory:
-    times = [_time_in(row.get("time", "")) for row in rows]
-    numbers = [row.get("order", "") for row in rows]
-    if all(number.isdecimal() for number in numbers):
-        rows = sorted(rows, key=lambda row: int(row["order"]))
-    elif all(times):
-        rows = [row for _, row in sorted(zip(times, rows, strict=True), key=lambda pair: pair[0] or 0)]
+    month_first, day_first = ([_time_in(row.get("time", ""), dayfirst) for row in rows] for dayfirst in (False, True))
+    started = None
+    if all(row.get("order", "").removesuffix(".0").isdecimal() for row in rows):
+        rows = sorted(rows, key=lambda row: float(row["order"]))
+    elif (order := _order_of(month_first)) and order == _order_of(day_first):
+        rows = [rows[position] for position in order]
+    # A date that can be read two ways, as 01/02/2026 can, is not guessed at.
+    if month_first == day_first:
+        started = min(filter(None, month_first), default=None)
     transcript = Transcript()
     for row in rows:
         _add_row(transcript, row)
@@ -42,7 +46,7 @@ def read(rows: list[Record]) -> Trajectory:
         id=rows[0].get("run"),
         task=next((row["task"] for row in rows if "task" in row), ""),
         outcome=as_outcome(next((row["outcome"] for row in reversed(rows) if "outcome" in row), None)),
-        started=min(filter(None, times), default=None) if all(times) else None,
+        started=started,
     )
 
 
@@ -62,19 +66,24 @@ def _add_row(transcript: Transcript, row: Record) -> None:
         add_message(transcript, {"role": row["role"], "content": row["text"], "tool_calls": row.get("tool_calls")})
 
 
-def _time_in(cell: str) -> datetime | None:
-    """The time, unless it could be read two ways, as 01/02/2025 can. The rows then keep the file's order."""
+def _order_of(times: list[datetime | None]) -> list[int]:
+    """The rows' positions from first to last, or none if a row has no time."""
+    known = [time for time in times if time]
+    if len(known) < len(times):
+        return []
+    positions = range(len(known))
+    # Rows of the same second keep their order, which is backwards in a file that has the newest first.
+    return sorted(reversed(positions) if known[0] > known[-1] else positions, key=known.__getitem__)
+
+
+def _time_in(cell: str, dayfirst: bool) -> datetime | None:
     if not cell or len(cell) > MAX_DATE_CHARS:
         return None
-    if moment := as_time(cell):
-        return moment
     try:
-        # Two different defaults also reveal a date that lacks its year or day.
-        month_first = parser.parse(cell, default=datetime(2000, 1, 1, tzinfo=UTC))
-        day_first = parser.parse(cell, dayfirst=not cell[:4].isdigit(), default=datetime(2004, 3, 2, tzinfo=UTC))
+        moment = as_time(cell) or parser.parse(cell, dayfirst=dayfirst and not cell[:4].isdigit(), default=NO_DATE)
+        return moment.astimezone(UTC) if moment.year > NO_DATE.year else None
     except (ValueError, OverflowError):
         return None
-    return month_first if month_first == day_first else None
 
 
 FORMAT = Format(

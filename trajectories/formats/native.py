@@ -2,16 +2,20 @@
 
 import msgspec
 
-from m2client.trajectory import Trajectory
+from m2client.trajectory import Step, Trajectory
 from trajectories.formats.parts.format import BadLog, Format, Record
+from trajectories.formats.parts.injected import split_user_turn
 from trajectories.formats.parts.messages import ROLES
 from trajectories.formats.parts.outcomes import as_outcome
 from trajectories.formats.parts.values import as_name, as_text, as_time, first_item
 
+GUIDANCE = "<team_guidance>"
+
 
 def recognises(record: Record) -> bool:
     step = first_item(record.get("steps"))
-    return "steps" in record and not step.keys() & {"content", "source"} and ("role" in step or record["steps"] == [])
+    is_native = bool(step.keys() & {"role", "text", "tool"}) and not step.keys() & {"content", "source"}
+    return is_native or record.get("steps") == []
 
 
 def read(records: list[Record]) -> Trajectory:
@@ -25,9 +29,23 @@ def read(records: list[Record]) -> Trajectory:
         trajectory = msgspec.convert(run, Trajectory)
     except msgspec.ValidationError:
         trajectory = _read_loosely(run)
+    if any(step.role == "user" and GUIDANCE in step.text for step in trajectory.steps):
+        trajectory.steps = [part for step in trajectory.steps for part in _apart_from_guidance(step)]
     if not trajectory.task:
         trajectory.task = next((step.text for step in trajectory.steps if step.role == "user" and step.text), "")
     return trajectory
+
+
+def _apart_from_guidance(step: Step) -> list[Step]:
+    """Rules that we served must not come back as something that a user said."""
+    if step.role != "user" or GUIDANCE not in step.text:
+        return [step]
+    passages = [(role, text.strip()) for role, text in split_user_turn(step.text, opens_run=False)]
+    return [
+        msgspec.structs.replace(step, text=text) if role == "user" else Step("system", text)
+        for role, text in passages
+        if text or (role == "user" and (step.stop or step.tool))
+    ]
 
 
 def _read_loosely(run: Record) -> Trajectory:

@@ -4,7 +4,7 @@ from m2client.trajectory import Trajectory
 from trajectories.formats.parts.format import Format, Pieces, Record
 from trajectories.formats.parts.outcomes import as_outcome
 from trajectories.formats.parts.simulated import simulated_conversation
-from trajectories.formats.parts.values import as_name, as_records, dig
+from trajectories.formats.parts.values import as_records, dig
 
 
 def recognises(record: Record) -> bool:
@@ -12,9 +12,8 @@ def recognises(record: Record) -> bool:
 
 
 def pieces(record: Record) -> Pieces:
-    tickets = {as_name(task.get("id")): task.get("ticket") for task in as_records(record.get("tasks"))}
     for run in as_records(record.get("simulations", [record])):
-        yield None, run | {"ticket": tickets.get(as_name(run.get("task_id"))), "info": record.get("info")}
+        yield None, run | {"tasks": record.get("tasks"), "info": record.get("info")}
 
 
 def read(records: list[Record]) -> Trajectory:
@@ -27,13 +26,17 @@ def read(records: list[Record]) -> Trajectory:
     transcript = simulated_conversation(messages)
     return transcript.finish(
         id=run.get("id"),
-        task=transcript.task or run["ticket"],
+        task=transcript.task or _ticket_of(run),
         outcome=as_outcome(dig(run, "reward_info", "reward")),
         started=run.get("start_time"),
         domain=dig(run, "info", "environment_info", "domain_name"),
         model=dig(run, "info", "agent_info", "llm"),
         task_id=run.get("task_id"),
     )
+
+
+def _ticket_of(run: Record) -> object:
+    return next((task.get("ticket") for task in as_records(run["tasks"]) if task.get("id") == run.get("task_id")), "")
 
 
 FORMAT = Format("tau2", "tau2-bench", recognises, read, pieces)

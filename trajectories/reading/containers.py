@@ -80,7 +80,7 @@ class Unpacker:
             yield Problem(name, "", DAMAGED)
 
     def _unzip(self, name: str, stream: IO[bytes], depth: int) -> Iterator[Entry | Problem]:
-        with zipfile.ZipFile(stream) as archive:
+        with zipfile.ZipFile(_BoundedReads(stream)) as archive:
             members = [member for member in archive.infolist() if not member.filename.endswith("/")]
             _check_entries(len(members))
             _check_size(sum(member.file_size for member in members))
@@ -139,6 +139,19 @@ class _Metered(io.RawIOBase):
             self._failed, data = True, b""
         self._unpacker.count_bytes(len(data), self._depth)
         return data
+
+
+class _BoundedReads:
+    """zipfile reads an archive's whole directory in one call, before its entries can be counted."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.seek, self.tell, self.seekable = stream.seek, stream.tell, stream.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > limits.MAX_ZIP_DIRECTORY_BYTES:
+            raise UploadTooLarge("The archive lists too many entries.")
+        return self._stream.read(size)
 
 
 class _BoundedTarInfo(tarfile.TarInfo):

@@ -9,16 +9,19 @@ from trajectories.formats.parts.format import BadLog, Format, Record
 from trajectories.reading import limits
 from trajectories.reading.containers import Entry
 from trajectories.reading.gathering import MISSHAPEN, Gatherer, Run
-from trajectories.reading.json_stream import ArrayEnd, Damage, JsonStream, Value
+from trajectories.reading.json_stream import TOO_DEEP, ArrayEnd, Damage, JsonStream, Value
 from trajectories.reading.results import Found, Problem, Result, Skipped
 from trajectories.reading.text import Text
 from trajectories.reading.unknown import describe_text, describe_value, is_companion, not_recognised
 
-JSON_START = re.compile(r'[\s\ufeff]*(?:\{\s*["}]|\[\s*[\[{\]"\d])')
+JSON_START = re.compile(r'[\s\ufeff]*(?:\{\s*["}]|\[\s*[\[{\]"])')
 # JSON Lines after a first line that is a banner, or the end of a record cut by `tail`.
 JSON_LINE = re.compile(r'^\{"[^\n]*\}\r?$', re.MULTILINE)
 # Keys under which exports wrap their list of runs.
 WRAPPER_KEYS = ("data", "results", "trajectories", "runs", "traces", "items", "records", "conversations", "events")
+# What holding a piece costs beyond its text. That of a large record is measured, as its format may keep little of it.
+PIECE_OVERHEAD = 300
+LARGE_RECORD = 20_000
 EVENT_KEYS = frozenset({"type", "kind", "metadata", "record_type", "instructions"})
 NO_CONVERSATION = "The log holds no conversation: no messages, model calls or tool calls with their content."
 NOT_UTF8 = "The file is not all UTF-8. Its other bytes were replaced by \ufffd; save it as UTF-8 to keep them."
@@ -54,7 +57,10 @@ class FileReader:
         try:
             for item in self._items():
                 if isinstance(item, Value):
-                    yield from self._read_value(item.value, item.place, item.size)
+                    try:
+                        yield from self._read_value(item.value, item.place, item.size)
+                    except RecursionError:
+                        self._note(Problem(self._name, item.place, TOO_DEEP))
                 elif isinstance(item, Damage):
                     self._note(Problem(self._name, item.place, item.cause))
                 else:
@@ -97,16 +103,17 @@ class FileReader:
         self._recognised = True
         try:
             pieces = list(log_format.pieces(record))
-        except (BadLog, RecursionError, *MISSHAPEN) as error:
+        except (BadLog, *MISSHAPEN) as error:
             yield Run(log_format, self._name, place).problem(error)
             return
         shared_name = log_format.shared_name(self._name) if log_format.shared_name else None
         for number, (key, piece) in enumerate(pieces, 1):
             within = f"{place}, run {number}" if key is None and len(pieces) > 1 else place
-            run = Run(log_format, self._name, within, [piece], size // len(pieces))
+            run = Run(log_format, self._name, within, [piece])
             if key is None:
                 yield from run.read()
                 continue
+            run.size = PIECE_OVERHEAD + (size // len(pieces) if size < LARGE_RECORD else len(str(piece)))
             self._has_events, self._bad_in_a_row = True, 0
             if shared_name is None:
                 yield from self._runs.add(run, key)

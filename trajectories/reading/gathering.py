@@ -15,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 # What a format raises when a field is missing or holds something that its producer never writes there.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError)
+FAR_APART = "This run's records lie so far apart that it was read in parts. Sort the file by run, or split it."
 NO_STEPS = "The run has no steps."
 
 
@@ -54,6 +55,7 @@ class Gatherer:
     def __init__(self) -> None:
         self._open: OrderedDict[tuple[str, str, str], Run] = OrderedDict()
         self._size = 0
+        self._finished_early: set[int] = set()
 
     def add(self, run: Run, key: str, log_name: str = "") -> Iterator[Found | Problem]:
         """Add a run of one piece to the open run with the same key."""
@@ -61,6 +63,9 @@ class Gatherer:
         opens_run = run.log_format.opens_run
         if identity in self._open and opens_run and opens_run(run.pieces[0]):
             yield from self._finish(identity)
+        if hash(identity) in self._finished_early:
+            self._finished_early.remove(hash(identity))
+            yield Problem(run.file, run.place, FAR_APART)
         gathered = self._open.setdefault(identity, Run(run.log_format, run.file, run.place))
         self._open.move_to_end(identity)
         if gathered.size > limits.MAX_RUN_CHARS:
@@ -70,10 +75,13 @@ class Gatherer:
         self._size += run.size
         if gathered.size > limits.MAX_RUN_CHARS:
             gathered.pieces.clear()
-        while self._size > limits.MAX_OPEN_RUNS_CHARS and len(self._open) > 1:
-            yield from self._finish(next(iter(self._open)))
+        while self._size - next(iter(self._open.values())).size > limits.MAX_OPEN_RUNS_CHARS:
+            oldest = next(iter(self._open))
+            self._finished_early.add(hash(oldest))
+            yield from self._finish(oldest)
 
     def close(self) -> Iterator[Found | Problem]:
+        self._finished_early.clear()
         while self._open:
             yield from self._finish(next(iter(self._open)))
 

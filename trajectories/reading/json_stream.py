@@ -15,6 +15,14 @@ CHUNK_CHARS = 256 * 1024
 # An error this near the end of the buffer may only be a literal or an escape that the buffer cuts in two.
 LONGEST_TOKEN = 16
 GAP = re.compile(r"[\s,\0\ufeff\x1a\x1e]*")
+RECORD_START = r"[{\[]"
+NEXT_RECORD = re.compile(r"\n\{")
+BRACKETED_TEXT = re.compile(r"\[\w")
+# A larger document is read a run at a time, if it lists its runs under one of these keys.
+WHOLE_DOCUMENT_CHARS = 4 * limits.MB
+COLLECTION_KEYS = ("simulations", "resourceSpans", "batches", "data", "trajectories", "traces", "runs")
+COLLECTION_KEY = re.compile(rf'"(?:{"|".join(COLLECTION_KEYS)}|tasks)"\s?:\s?\[')
+CUT_OFF = "The record is cut off or is not JSON."
 TOO_DEEP = f"The JSON is nested more than {limits.MAX_NESTING} levels deep."
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
 
@@ -43,15 +51,69 @@ class JsonStream:
         self._indent: int | None = 0
 
     def __iter__(self) -> Iterator[Value | Damage | ArrayEnd]:
+        is_first = True
         while opening := self._skip_gap():
-            if opening == "[":
+            place = f"line {self._line}"
+            if opening == "[" and not BRACKETED_TEXT.match(self._buffer, self._position):
                 yield from self._array()
                 yield ArrayEnd()
-                continue
-            item = self._value(f"line {self._line}")
-            yield item
-            if isinstance(item, Damage):
-                self._skip_to_line(r"[{\[]")
+            elif opening == "{" and is_first and self._is_collection():
+                yield from self._collection(place)
+            else:
+                yield (item := self._value(place))
+                if isinstance(item, Damage):
+                    self._skip_to_line(RECORD_START)
+            is_first = False
+
+    def _is_collection(self) -> bool:
+        """Whether the object here is too large or too damaged to take whole, and may hold a list of runs."""
+        while len(self._buffer) - self._position < WHOLE_DOCUMENT_CHARS:
+            if NEXT_RECORD.search(self._buffer, self._position):
+                return False
+            if not self._fill():
+                break
+        if not COLLECTION_KEY.search(self._buffer, self._position):
+            return False
+        try:
+            DECODER.raw_decode(self._buffer, self._position)
+        except (ValueError, RecursionError):
+            # The damaged first line of JSON Lines is followed by another record.
+            return not NEXT_RECORD.search(self._buffer, self._position)
+        return False
+
+    def _collection(self, place: str) -> Iterator[Value | Damage]:
+        """Each run of the list as an object of its own, with the members that came before the list."""
+        members: dict[str, Any] = {}
+        size = 0
+        has_runs = False
+        self._advance(self._position + 1)
+        while self._skip_gap() != "}":
+            key = self._value(place)
+            if isinstance(key, Value) and self._skip_gap() == ":":
+                self._advance(self._position + 1)
+                if self._skip_gap() == "[" and key.value in COLLECTION_KEYS:
+                    has_runs = True
+                    for item in self._array():
+                        yield (
+                            item._replace(value=members | {key.value: [item.value]})
+                            if isinstance(item, Value)
+                            else item
+                        )
+                    if not self._skip_gap():
+                        return
+                    continue
+                if isinstance(member := self._value(place), Value):
+                    members[str(key.value)] = member.value
+                    size += key.size + member.size
+                    if size > limits.MAX_RECORD_CHARS:
+                        raise too_long()
+                    continue
+            yield Damage(f"line {self._line}", CUT_OFF)
+            self._skip_to_line(RECORD_START)
+            return
+        self._advance(self._position + 1)
+        if not has_runs:
+            yield Value(place, members, size)
 
     def _array(self) -> Iterator[Value | Damage]:
         first_line = self._line
@@ -69,7 +131,7 @@ class JsonStream:
                 yield item
             elif indent is None:
                 yield Damage(place, f"{item.cause} The rest of this array cannot be read.")
-                self._skip_to_line(r"[{\[]")
+                self._skip_to_line(RECORD_START)
                 return
             else:
                 yield item
@@ -96,7 +158,7 @@ class JsonStream:
                 line = self._line + self._buffer.count("\n", self._position, error_position)
                 return Damage(place, f"Not valid JSON: {reason.lower()} on line {line}.")
             if not self._fill():
-                return Damage(place, "The record is cut off or is not JSON.")
+                return Damage(place, CUT_OFF)
 
     def _fill(self) -> bool:
         """Read on. Growing by a multiple keeps the repeated attempts at one large value linear in its size."""

@@ -8,10 +8,11 @@ MAX_ENTRIES = 200_000
 MAX_ARCHIVE_DEPTH = 4
 # A zip is read from its end, so one inside another archive has to fit in memory.
 MAX_INNER_ZIP_BYTES = 64 * MB
+MAX_ZIP_DIRECTORY_BYTES = 40 * MB
 MAX_TAR_HEADER_BYTES = MB
 # One JSON value or text line, and the records that one run is gathered from.
 MAX_RECORD_CHARS = 64 * MB
-MAX_RUN_CHARS = 96 * MB
+MAX_RUN_CHARS = 64 * MB
 # Past this, the run that has waited longest for another record is taken to be complete.
 MAX_OPEN_RUNS_CHARS = 32 * MB
 MAX_NESTING = 100

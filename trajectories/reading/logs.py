@@ -11,7 +11,7 @@ from trajectories.reading.gathering import Gatherer
 from trajectories.reading.results import Problem, Result, Skipped
 from trajectories.reading.sidecars import Sidecars
 from trajectories.reading.sources import SourceFile
-from trajectories.reading.unknown import is_clutter
+from trajectories.reading.unknown import is_clutter, not_recognised
 
 
 def read_logs(files: Sequence[SourceFile]) -> Iterator[Result]:
@@ -31,7 +31,12 @@ def read_logs(files: Sequence[SourceFile]) -> Iterator[Result]:
             yield from (Problem(file.name, "", "There are no log files in it.") for file in files)
             return
         unpacker = Unpacker()
-        yield from sidecars.applied_to(_read_entries(unpacker.entries(files), sidecars, alone=file_count == 1))
+        only_skipped = True
+        for result in sidecars.applied_to(_read_entries(unpacker.entries(files), sidecars, alone=file_count == 1)):
+            only_skipped = only_skipped and isinstance(result, Skipped)
+            yield result
+        if only_skipped:
+            yield Problem(files[0].name, "", not_recognised(f"no log among {file_count:,} files"))
     except UploadTooLarge as error:
         yield Problem(unpacker.current_name, "", f"{error} Split it into several uploads.")
 

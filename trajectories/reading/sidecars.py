@@ -10,10 +10,12 @@ from trajectories.formats import recognise
 from trajectories.formats.parts.envelope import task_in
 from trajectories.formats.parts.format import Record
 from trajectories.formats.parts.outcomes import as_outcome, outcome_in
-from trajectories.formats.parts.values import as_list, as_name, as_record, decoded, dig, first
+from trajectories.formats.parts.values import as_list, as_name, dig, first
 from trajectories.reading import limits
 from trajectories.reading.cleaning import clean_text
 from trajectories.reading.containers import Entry
+from trajectories.reading.gathering import MISSHAPEN
+from trajectories.reading.json_stream import DECODER
 from trajectories.reading.results import Found, Problem, Result
 from trajectories.reading.text import Text
 
@@ -55,8 +57,11 @@ class Sidecars:
         name = SIDECAR_NAME.fullmatch(file_name)
         if not (name or REPORT_MARK in entry.head[:100]):
             return
-        record = as_record(decoded(Text(entry).read(limits.MAX_SIDECAR_BYTES)))
-        if not record or recognise(record):
+        try:
+            record = DECODER.decode(Text(entry).read(limits.MAX_SIDECAR_BYTES))
+            if not isinstance(record, dict) or recognise(record):
+                return
+        except (RecursionError, *MISSHAPEN):
             return
         if reported := _reported_outcomes(record):
             self._reported |= {(folder, instance): outcome for instance, outcome in reported.items()}
@@ -118,7 +123,8 @@ def _stem(file_name: str) -> str:
 
 
 def _may_follow(key: tuple[str, str], file: str) -> bool:
-    return file.startswith(posixpath.join(*key))
+    folder, log = key
+    return _stem(file) == posixpath.join(folder, log) if log else file.startswith(posixpath.join(folder, ""))
 
 
 def _reported_outcomes(record: Record) -> dict[str, Outcome]:

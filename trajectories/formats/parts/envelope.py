@@ -7,6 +7,7 @@ from trajectories.formats.parts.transcript import Transcript
 from trajectories.formats.parts.values import as_name, as_record, dig, first
 
 RUN_ID_KEYS = ("session_id", "sessionId", "conversation_id", "thread_id", "run_id", "trace_id")
+CALL_ID_PREFIXES = ("chatcmpl-", "resp_", "msg_")
 TASK_KEYS = ("task", "instruction", "confirmed_task", "question", "goal", "intent")
 
 
@@ -16,8 +17,10 @@ def task_in(record: Record) -> str:
 
 
 def finish_in_envelope(transcript: Transcript, envelope: Record) -> Trajectory:
+    # The id of one model call would make every call of a conversation look like another run.
+    is_call_id = as_name(envelope.get("id")).startswith(CALL_ID_PREFIXES)
     trajectory = transcript.finish(
-        id=first(envelope, "id", *RUN_ID_KEYS),
+        id=first(envelope, *RUN_ID_KEYS) if is_call_id else first(envelope, "id", *RUN_ID_KEYS),
         task=task_in(envelope),
         outcome=outcome_in(envelope),
         claimed=as_outcome(envelope.get("claimed")),

@@ -9,7 +9,9 @@ from trajectories.formats.parts.values import as_list, as_name, as_record, as_re
 
 ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "customer"), "user"),
-    **dict.fromkeys(("assistant", "agent", "ai", "gpt", "model", "bot", "chatgpt", "aimessagechunk"), "agent"),
+    **dict.fromkeys(
+        ("assistant", "agent", "ai", "gpt", "model", "bot", "chatgpt", "gemini", "aimessagechunk"), "agent"
+    ),
     **dict.fromkeys(("system", "developer"), "system"),
 }
 RESULT_ROLES = frozenset(

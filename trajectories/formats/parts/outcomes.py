@@ -29,7 +29,7 @@ ERROR_FIELD = re.compile(r'"(?:error|is_?[eE]rror|exit_?[cC]ode|returncode|succe
 def as_outcome(value: Any) -> Outcome:
     """A verdict given as a word, a flag or a reward. Partial credit is neither success nor failure."""
     if isinstance(value, str):
-        word = value.strip().lower()
+        word = value.strip().lower().removesuffix(".0")
         return "success" if word in SUCCESS_WORDS else "failure" if word in FAILURE_WORDS else "unknown"
     if isinstance(value, int | float):
         return "success" if value >= FULL_REWARD else "failure" if value <= 0 else "unknown"

@@ -10,7 +10,22 @@ from trajectories.formats.parts.format import NumberedRecords
 COLUMNS = {
     "run": (
         *("conversationid", "sessionid", "trajectoryid", "runid", "threadid", "chatid", "traceid", "dialogueid"),
-        *("dialogid", "ticketid", "convid", "conversation", "session", "trajectory", "run", "thread", "chat", "id"),
+        *(
+            "dialogid",
+            "ticketid",
+            "convid",
+            "conversation",
+            "session",
+            "trajectory",
+            "run",
+            "thread",
+            "chat",
+            "dialogue",
+            "episodeid",
+            "episode",
+            "caseid",
+            "taskid",
+        ),
     ),
     "role": ("role", "speaker", "sender", "from", "author", "actor", "messagerole", "authorrole", "sendertype", "type"),
     "text": ("content", "text", "message", "body", "utterance", "messagetext", "messagecontent", "value"),
@@ -47,8 +62,19 @@ def table_rows(head: str, lines: Iterator[str]) -> NumberedRecords | None:
                 if name in header
             }
             if positions.keys() >= {"role", "text"}:
+                if "run" not in positions and _repeats(head, separator, header, number):
+                    positions["run"] = header.index("id")
                 return _rows(islice(lines, number, None), separator, header, positions, number)
     return None
+
+
+def _repeats(head: str, separator: str, header: list[str], above: int) -> bool:
+    """Whether a column named only "id" names conversations. If no value repeats, it numbers the rows."""
+    if "id" not in header:
+        return False
+    rows = csv.reader(head.splitlines()[above:], delimiter=separator)
+    ids = [row[header.index("id")] for row in rows if len(row) == len(header) and any(row)]
+    return len(set(ids)) < len(ids)
 
 
 def _plain(cell: str) -> str:

@@ -13,6 +13,8 @@ MEDIA_TYPES = frozenset(
 )
 # No run is dated after the year 5000, so a larger number counts in a smaller unit than seconds.
 LATEST_EPOCH_SECONDS = 1e11
+# A smaller number is a duration or a spreadsheet's day count.
+EARLIEST_EPOCH_SECONDS = 1e8
 
 
 def as_record(value: Any) -> Record:
@@ -97,6 +99,6 @@ def as_time(value: Any) -> datetime | None:
         for _unit in ("milli", "micro", "nano"):
             if seconds > LATEST_EPOCH_SECONDS:
                 seconds /= 1000
-        return datetime.fromtimestamp(seconds, UTC) if seconds > 0 else None
+        return datetime.fromtimestamp(seconds, UTC) if seconds > EARLIEST_EPOCH_SECONDS else None
     except (TypeError, ValueError, OverflowError, OSError):
         return None

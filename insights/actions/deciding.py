@@ -26,6 +26,8 @@ class Ref(NamedTuple):
 
     id: str
     revision: int
+    # When it is given, a change of status is a collision too.
+    status: str = ""
 
     @classmethod
     def to(cls, insight: Insight) -> "Ref":
@@ -62,6 +64,8 @@ def load(project: Project, refs: Sequence[Ref]) -> list[Insight]:
             raise NotFound(f"This project has no insight {ref.id!r}.")
         if (latest := found[ref.id].latest.number) != ref.revision:
             raise Collision(found[ref.id], f"{ref.id} is at revision {latest}, not {ref.revision}.")
+        if ref.status not in ("", status := found[ref.id].status):
+            raise Collision(found[ref.id], f"{ref.id} is {status} now.")
     return [found[id] for id in dict.fromkeys(ids)]
 
 

@@ -6,7 +6,7 @@ from insights.actions.evidence import recount
 from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insight
 from insights.embedding.store import embed_revisions
-from insights.models import Evidence, Insight, Status
+from insights.models import Evidence, Insight, Revision, Status
 from insights.rules.limits import MAX_EXAMPLES
 from insights.rules.wording import Wording
 from teams.actor import Actor
@@ -16,10 +16,14 @@ from teams.models import Project
 MAX_MERGED_AT_ONCE = 50
 
 
+def standing_revisions(sources: Sequence[Insight]) -> list[Revision]:
+    """A draft's wider audience has not been approved, so the served revision has a say too."""
+    return [revision for each in sources for revision in (each.latest, each.has_draft and each.live) if revision]
+
+
 def merged_wording(sources: Sequence[Insight], chosen: dict[str, Any]) -> Wording:
     """The chosen fields, and for the rest what all the sources allow. The audience never widens unless chosen."""
-    # A draft's wider audience has not been approved, so the served revision has a say too.
-    revisions = [revision for each in sources for revision in dict.fromkeys([each.latest, each.live]) if revision]
+    revisions = standing_revisions(sources)
     if "condition" not in chosen and any(each.condition != revisions[0].condition for each in revisions):
         raise Refusal("These insights have different conditions. Give the condition that the merged one should have.")
     merged_ids = {each.slug for each in sources}

@@ -18,7 +18,8 @@ function boundTo(keys) {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
     event.preventDefault();
-    event.target.form.requestSubmit(event.target.form.querySelector(".primary"));
+    const primary = event.target.form.querySelector("button.primary");
+    primary ? primary.click() : event.target.form.requestSubmit();
   }
   if (event.key === "Escape" && event.target.matches(TEXT_ENTRY)) event.target.blur();
   // A key that is held down must not decide one candidate after another.

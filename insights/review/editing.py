@@ -1,0 +1,77 @@
+"""Saving the rule form, for the queue and the insight's own page alike."""
+
+from dataclasses import dataclass
+
+from django.contrib import messages
+
+from insights.actions.deciding import Collision, Ref, load
+from insights.actions.reviewing import approve_insights
+from insights.actions.writing import revise_insight
+from insights.embedding.legibility import reads_poorly
+from insights.models import Insight, Revision
+from insights.releases.context_keys import unsent_key_warnings
+from insights.review.forms.refs import read_ref
+from insights.review.forms.rule import RuleForm
+from insights.review.outcomes import announce
+from insights.rules.wording import Wording
+from teams.access import MemberRequest
+from teams.errors import NotFound
+from teams.models import Project
+
+READS_POORLY = "The encoder reads this text poorly, so it may be served for the wrong tasks, or not at all."
+
+
+@dataclass
+class Edit:
+    insight: Insight
+    # The form to show again; None once it is saved.
+    form: RuleForm | None = None
+    # After a collision, the revision that the reviewer had begun with.
+    overtaken: Revision | None = None
+
+    @property
+    def http_status(self) -> int:
+        return 409 if self.overtaken else 422 if self.form else 200
+
+
+def save_edit(request: MemberRequest, project: Project, insight: Insight) -> Edit:
+    ref = read_ref(request.POST.get("ref", ""))._replace(id=insight.slug)
+    if not (base := insight.revisions.filter(number=ref.revision).first()):
+        raise NotFound(f"{insight.slug} has no revision {ref.revision}.")
+    form = RuleForm.editing(project, insight, base.wording, request.POST)
+    if not form.is_valid():
+        return Edit(insight, form)
+    try:
+        _save(request, project, ref, form)
+    except Collision as collision:
+        # What this reviewer changed goes on top of what the other did, ready to be saved again.
+        changed = {name: value for name, value in form.wording if value != getattr(form.base, name)}
+        rebased = collision.insight.latest.wording.model_copy(update=changed)
+        return Edit(collision.insight, RuleForm.editing(project, collision.insight, rebased), base)
+    warn_about(request, project, form.wording)
+    return Edit(insight)
+
+
+def _save(request: MemberRequest, project: Project, ref: Ref, form: RuleForm) -> None:
+    actor = request.user.actor
+    [insight] = load(project, [ref])
+    decision, text = None, "Saved."
+    if form.wording.model_dump() != form.base.model_dump():
+        decision = revise_insight(project, ref, form.wording, actor=actor)
+        # Found through the decision, so that a later edit by someone else is never approved unread.
+        if not (edited := decision.insights.select_related("latest").first()):
+            raise Collision(project.insights.get(pk=insight.pk), f"{ref.id} has changed again.")
+        insight = edited
+        if insight.has_draft:
+            text = "Saved as a draft. Agents get the approved wording until the draft is approved."
+    if "approve" in request.POST and insight.pending:
+        decision, text = approve_insights(project, [Ref.to(insight)], actor=actor), "Approved."
+    if decision:
+        announce(request, decision, text)
+
+
+def warn_about(request: MemberRequest, project: Project, wording: Wording) -> None:
+    for warning in unsent_key_warnings(project, wording.condition):
+        messages.warning(request, warning)
+    if reads_poorly(project, f"{wording.trigger} {wording.rule}"):
+        messages.warning(request, READS_POORLY)

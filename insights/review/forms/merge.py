@@ -1,0 +1,60 @@
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from insights.actions.merging import merged_wording, standing_revisions
+from insights.models import Insight
+from insights.review.forms.rule import WordsForm
+from insights.rules.conditions import describe_condition
+
+
+def audiences(sources: Sequence[Insight]) -> list[tuple[str, str]]:
+    """Conditions that the merged insight could have, as JSON with a label. None if the sources agree."""
+    conditions = list({_json(each.condition): each.condition for each in standing_revisions(sources)}.values())
+    if len(conditions) < 2:
+        return []
+    limited = [condition for condition in conditions if condition]
+    choices = {_json(limited[0] if len(limited) == 1 else {"all": limited}): "Narrowest"}
+    choices[_json({"any": limited} if limited == conditions else {})] = "Widest"
+    for condition in limited:
+        choices.setdefault(_json(condition), "As one of the sources")
+    return [(value, f"{name}: {_audience(json.loads(value))}") for value, name in choices.items()]
+
+
+def _json(condition: dict[str, Any]) -> str:
+    return json.dumps(condition, sort_keys=True)
+
+
+def _audience(condition: dict[str, Any]) -> str:
+    return f"only where {describe_condition(condition)}" if condition else "every caller"
+
+
+class MergeForm(WordsForm):
+    condition = forms.TypedChoiceField(
+        label="Who gets it",
+        coerce=json.loads,
+        widget=forms.RadioSelect,
+        help_text="The sources have different conditions. Any choice but the narrowest may give a source's "
+        "advice to callers who do not get it today.",
+        error_messages=dict.fromkeys(["required", "invalid_choice"], "Choose who gets the merged rule."),
+    )
+
+    def __init__(self, sources: Sequence[Insight], data: QueryDict | None = None, **initial: Any) -> None:
+        self.sources = sources
+        self.inherited = merged_wording(sources, {"condition": {}})
+        super().__init__(data, initial=self.inherited.model_dump(include={"trigger", "rule", "category"}) | initial)
+        self.fields["rule"].widget.attrs["data-key"] = "e"
+        # What the result takes from its sources without being asked.
+        self.terms = self.inherited.model_copy(update={"category": ""})
+        if choices := audiences(sources):
+            self.fields["condition"].choices = choices  # type: ignore[attr-defined]
+        else:
+            del self.fields["condition"]
+            self.terms.condition = sources[0].latest.condition
+
+    def clean(self) -> None:
+        if not self.errors:
+            self.validate_wording(self.cleaned_data)

@@ -1,0 +1,19 @@
+"""How a form says which insight its reader saw: `id:revision:status`."""
+
+import re
+
+from insights.actions.deciding import Ref
+from insights.models import Insight
+from teams.errors import Refusal
+
+_REF = re.compile(r"([^:]+):([0-9]{1,9}):([a-z]*)")
+
+
+def write_ref(insight: Insight) -> str:
+    return f"{insight.slug}:{insight.latest.number}:{insight.status}"
+
+
+def read_ref(text: str) -> Ref:
+    if not (match := _REF.fullmatch(text)):
+        raise Refusal("The form does not say which insight it is about. Reload the page.")
+    return Ref(match[1], int(match[2]), match[3])

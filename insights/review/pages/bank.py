@@ -1,0 +1,51 @@
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from insights.access import insights_of
+from insights.actions.deciding import Collision
+from insights.models import Origin, Status
+from insights.review.bank_filters import MAX_MATCHES, categories_of, filter_bank
+from insights.review.forms.refs import read_ref
+from insights.review.outcomes import decide
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+
+PAGE_SIZE = 50
+
+
+@member_view()
+def bank(request: MemberRequest, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        return _act_on_selection(request, project)
+    found = filter_bank(project, request.GET)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    pks = list(page)
+    insights = insights_of(project).in_bulk(pks)
+    counts = dict(project.insights.values_list("status").annotate(Count("pk")))
+    context = {
+        "page": page,
+        "insights": [insights[pk] for pk in pks if pk in insights],
+        "cut_short": isinstance(found, list) and len(found) == MAX_MATCHES,
+        "total": sum(counts.values()),
+        "statuses": [(status, counts.get(status, 0)) for status in Status],
+        "origins": Origin.choices,
+        "categories": categories_of(project),
+    }
+    return render(request, "review/bank.html", context)
+
+
+def _act_on_selection(request: MemberRequest, project: Project) -> HttpResponse:
+    if request.POST.get("verb") == "merge":
+        ids = [read_ref(text).id for text in request.POST.getlist("ref")]
+        return redirect(f"{reverse('merge', args=[project.slug])}?{urlencode({'id': ids}, doseq=True)}")
+    try:
+        decide(request, project)
+    except Collision as collision:
+        messages.error(request, f"Nothing was changed. {collision.detail}")
+    return redirect(request.get_full_path())

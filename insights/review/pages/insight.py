@@ -1,0 +1,79 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from insights.access import find_insight, insights_of
+from insights.actions.deciding import Collision
+from insights.actions.merging import MAX_MERGED_AT_ONCE
+from insights.effects.uses import uses_of, would_answer
+from insights.embedding.legibility import reads_poorly
+from insights.models import Insight
+from insights.review.editing import READS_POORLY
+from insights.review.excerpts import costliest_evidence, excerpts
+from insights.review.outcomes import decide
+from insights.review.related import STANDING, relatives
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+
+PAGE_SIZES = {"evidence": 5, "revisions": 10, "audit": 50}
+
+
+@member_view()
+def insight_page(request: MemberRequest, project: Project, id: str) -> HttpResponse:
+    collision = None
+    if request.method == "POST":
+        try:
+            decide(request, project)
+            return redirect(request.get_full_path())
+        except Collision as error:
+            collision = error
+    insight = find_insight(project, id)
+    context = {
+        "insight": insight,
+        "collision": collision,
+        "sources": insights_of(project).filter(merged_into=insight)[:MAX_MERGED_AT_ONCE],
+        "superseded": insights_of(project).filter(slug__in=insight.latest.supersedes),
+        "use": uses_of(project, insight),
+    }
+    return render(request, "review/insight.html", context | _tab(request, insight), status=409 if collision else 200)
+
+
+def _tab(request: MemberRequest, insight: Insight) -> dict[str, Any]:
+    histories: dict[str, QuerySet[Any]] = {
+        "evidence": costliest_evidence(insight),
+        "revisions": insight.revisions.order_by("-number"),
+        "audit": request.membership.project.audit.filter(subject=insight.slug, action__startswith="insight.").order_by(
+            "-pk"
+        ),
+    }
+    tab = request.GET.get("tab", "")
+    if tab not in histories:
+        tab = "evidence" if insight.evidence_count else "revisions"
+    page = Paginator(histories[tab], PAGE_SIZES[tab]).get_page(request.GET.get("page"))
+    entries = excerpts(page) if tab == "evidence" else _with_earlier(insight, page) if tab == "revisions" else page
+    return {"tab": tab, "page": page, "entries": entries}
+
+
+def _with_earlier(insight: Insight, page: Page) -> list[tuple[Any, Any]]:
+    """Each revision with the one before it, which for the page's last is on the next page."""
+    revisions = list(page)
+    earlier = insight.revisions.filter(number__lt=revisions[-1].number).order_by("-number").first()
+    return list(zip(revisions, [*revisions[1:], earlier], strict=True))
+
+
+@member_view()
+def related(request: MemberRequest, project: Project, id: str) -> HttpResponse:
+    """What takes the encoder. Pages load it after the rest."""
+    insight = find_insight(project, id)
+    poorly = reads_poorly(project, f"{insight.latest.trigger} {insight.latest.rule}")
+    context = {
+        "insight": insight,
+        "standing": STANDING,
+        "relatives": relatives(project, insight),
+        "queries": would_answer(project, insight) if insight.pending else None,
+        "warning": READS_POORLY if poorly else "",
+    }
+    return render(request, "review/related.html", context)

@@ -1,0 +1,78 @@
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django_htmx.http import trigger_client_event
+
+from insights.access import find_insight, insights_of
+from insights.actions.deciding import Collision
+from insights.models import Insight
+from insights.review.editing import Edit, save_edit
+from insights.review.excerpts import costliest_evidence, excerpts
+from insights.review.forms.rule import RuleForm
+from insights.review.outcomes import decide
+from insights.review.queue_filters import count_queue, filter_queue
+from insights.review.search import search_text
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+
+PAGE_SIZE = 50
+QUOTES_SHOWN = 3
+REJECTION_REASONS = ("Wrong", "Too specific", "Too vague", "Already covered")
+
+
+@member_view()
+def queue(request: MemberRequest, project: Project) -> HttpResponse:
+    """The page. htmx gets only the list, and posts decisions here to get it afresh."""
+    collision = None
+    if request.method == "POST":
+        try:
+            decide(request, project)
+        except Collision as error:
+            collision = error
+    # The open item stays out of the links to other pages and filters.
+    request.GET = request.GET.copy()  # type: ignore[assignment]
+    chosen = search_text(request.GET.get("item", ""))
+    request.GET.pop("item", None)  # type: ignore[misc]
+
+    insights = filter_queue(project, request.GET).select_related("latest")
+    page = Paginator(insights, PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"page": page, "counts": count_queue(project)}
+    if request.htmx:
+        response = render(request, "review/queue_list.html", context, status=409 if collision else 200)
+        if collision:
+            trigger_client_event(response, "collided", {"id": collision.insight.slug})
+        return response
+    if collision:
+        raise collision
+    shown = insights_of(project).filter(slug=chosen).first() if chosen else None
+    if shown := shown or next(iter(page), None):
+        context |= _detail(project, shown)
+    return render(request, "review/queue.html", context | {"reasons": REJECTION_REASONS, "opened": bool(chosen)})
+
+
+@member_view()
+def item(request: MemberRequest, project: Project, id: str) -> HttpResponse:
+    """The detail of one insight, which also takes its edits."""
+    insight = find_insight(project, id)
+    if request.method != "POST":
+        # After a collision: the revision that the reviewer had decided on.
+        seen = request.GET.get("seen", "")
+        overtaken = insight.revisions.filter(number=seen).first() if seen.isdecimal() and len(seen) < 10 else None
+        return render(request, "review/queue_item.html", _detail(project, insight, Edit(insight, None, overtaken)))
+    edit = save_edit(request, project, insight)
+    context = _detail(project, find_insight(project, id), edit)
+    response = render(request, "review/queue_item.html", context, status=edit.http_status)
+    if not edit.form:
+        trigger_client_event(response, "saved", {"id": id, "waits": context["insight"].pending}, after="swap")
+    return response
+
+
+def _detail(project: Project, insight: Insight, edit: Edit | None = None) -> dict[str, Any]:
+    return {
+        "insight": insight,
+        "excerpts": excerpts(costliest_evidence(insight)[:QUOTES_SHOWN]),
+        "form": (edit and edit.form) or RuleForm.editing(project, insight),
+        "edit": edit,
+    }

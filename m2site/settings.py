@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "teams",
     "jobs",
     "trajectories",
+    "trajectories.otlp",
     "insights",
     *sorted(".".join(p.relative_to(SITE_DIR.parent).parts[:-1]) for p in SITE_DIR.parent.glob("insights/*/**/apps.py")),
     "django.contrib.auth",

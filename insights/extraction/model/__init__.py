@@ -1,0 +1,1 @@
+"""The model extractor: a language model rewrites mined patterns and reads trajectories for what they miss."""

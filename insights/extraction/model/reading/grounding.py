@@ -1,0 +1,68 @@
+"""From what the model suggests to proposals that a reviewer can check."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pydantic import ValidationError
+
+from insights.extraction.model.reading.answers import Suggestion
+from insights.extraction.model.reading.calls import Call
+from insights.extraction.model.reading.citations import citations_of
+from insights.extraction.model.reading.values import values_of, without_values
+from insights.extraction.proposal import Proposal
+from insights.extraction.steps.words import shortened
+from insights.rules.text import clean_text
+from insights.rules.wording import Wording
+
+MAX_WHY_CHARS = 400
+# Anything shorter is a label, or the form's own "When ...".
+MIN_CHARS = 10
+
+DROP_REASONS = {
+    "no_citation": "citing no step that the model was shown",
+    "bad_wording": "with no trigger, no rule or too long a wording",
+    "too_many": "beyond the number asked for",
+}
+
+
+@dataclass
+class Grounded:
+    # Each with the label of the known rule that the model says it repeats.
+    proposals: list[tuple[Proposal, str]] = field(default_factory=list)
+    dropped: Counter[str] = field(default_factory=Counter)
+
+
+def ground(suggestions: Sequence[Suggestion], call: Call) -> Grounded:
+    result = Grounded()
+    values = values_of(call)
+    for suggestion in suggestions:
+        if len(result.proposals) == call.reading.most_rules:
+            result.dropped["too_many"] += 1
+        elif not (citations := citations_of(suggestion, call)):
+            result.dropped["no_citation"] += 1
+        elif not (wording := _wording(suggestion, call, values)):
+            result.dropped["bad_wording"] += 1
+        else:
+            why = shortened(without_values(clean_text(suggestion.why or ""), values), MAX_WHY_CHARS)
+            proposal = Proposal(_signature(wording), call.reading.kind, wording, why, citations, origin="model")
+            result.proposals.append((proposal, (suggestion.same_as or "").strip().upper()))
+    return result
+
+
+def _wording(suggestion: Suggestion, call: Call, values: dict[str, str]) -> Wording | None:
+    trigger, rule = (without_values(clean_text(text), values) for text in (suggestion.trigger, suggestion.rule))
+    category = "-".join((suggestion.category or "").lower().replace("_", " ").split())
+    if category not in call.reading.categories:
+        category = next(iter(call.reading.categories))
+    try:
+        wording = Wording(trigger=trigger, rule=rule, category=category)
+    except ValidationError:
+        return None
+    return wording if min(len(trigger), len(rule)) >= MIN_CHARS else None
+
+
+def _signature(wording: Wording) -> str:
+    said = " ".join(f"{wording.trigger} | {wording.rule}".casefold().split()).rstrip(".")
+    return "model-" + hashlib.blake2b(said.encode(), digest_size=16).hexdigest()

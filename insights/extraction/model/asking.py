@@ -14,10 +14,10 @@ from insights.extraction.model.protocols.connection import Connection, Prompt, R
 from insights.extraction.model.protocols.failures import CallFailed, ModelFailure, TryLater
 from insights.extraction.model.reading.answers import BadAnswer, Suggestion, read_answer
 from insights.extraction.model.reading.calls import Call, prompt_tokens, repair_prompt
+from insights.extraction.model.reading.tokens import count_tokens
 from insights.extraction.model.status import spent_this_month
 from insights.rules.text import clean_text
 from jobs.handlers import Progress
-from m2client.tokens import estimate_tokens
 
 POLL_SECONDS = 0.1
 
@@ -71,7 +71,7 @@ class Question:
             raise
         reply.text = clean_text(reply.text)
         self.extraction.held["replies"].append(reply.model_dump())
-        cost = max(reply.tokens or 0, 0) or prompt_tokens(prompt) + estimate_tokens(reply.text)
+        cost = max(reply.tokens or 0, 0) or prompt_tokens(prompt) + count_tokens(reply.text)
         self._charge(cost - most, held=self.extraction.held, waits_in_a_row=0)
 
     def _ask_in_background(self, prompt: Prompt) -> Generator[Progress, None, Reply]:

@@ -10,6 +10,10 @@ URL_HINT = (
     f"Such as http://localhost:11434/v1 for Ollama, https://api.openai.com/v1 for OpenAI or https://{ANTHROPIC_HOST}."
 )
 MIN_PROMPT_TOKENS = 3000
+CONTEXT_TOKENS = 16_000
+# Ollama silently cuts a prompt to its own context length, which on most machines is this unless it was raised.
+OLLAMA_PORT = 11434
+OLLAMA_CONTEXT_TOKENS = 4096
 
 
 class BadConfig(ValueError):
@@ -46,7 +50,8 @@ def read_config() -> ModelConfig | None:
             raise BadConfig("M2_MODEL_URL is set, but M2_MODEL is not.", "Set M2_MODEL to the model's name.")
         return None
     protocol, url = _endpoint()
-    context_tokens = _number("M2_MODEL_CONTEXT_TOKENS", 16_000)
+    is_ollama = urlsplit(url).port == OLLAMA_PORT
+    context_tokens = _number("M2_MODEL_CONTEXT_TOKENS", OLLAMA_CONTEXT_TOKENS if is_ollama else CONTEXT_TOKENS)
     config = ModelConfig(
         model=model,
         url=url,

@@ -5,10 +5,10 @@ from dataclasses import replace
 from insights.embedding.neighbours import nearest
 from insights.embedding.store import project_encoder
 from insights.extraction.model.reading.calls import KNOWN_RULES_TOKENS, Call
+from insights.extraction.model.reading.tokens import count_tokens
 from insights.extraction.model.reading.windows import as_data, opening
 from insights.extraction.proposal import Proposal
 from insights.models import Status
-from m2client.tokens import estimate_tokens
 from teams.models import Project
 
 NEAREST_PER_RUN = 6
@@ -35,7 +35,7 @@ def known_rules(project: Project, call: Call) -> list[tuple[int, str]]:
         texts = {"trigger": insight.latest.trigger, "rule": insight.latest.rule}
         shown = {name: opening(redactor.text(text), TOKENS_PER_FIELD) for name, text in texts.items()}
         line = as_data({"known": _label(len(known)), **shown})
-        if (room := room - estimate_tokens(line) - 1) < 0:
+        if (room := room - count_tokens(line) - 1) < 0:
             break
         known.append((pk, line))
     return known

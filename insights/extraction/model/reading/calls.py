@@ -7,14 +7,14 @@ from string import ascii_uppercase
 from insights.extraction.model.protocols.connection import Prompt
 from insights.extraction.model.reading.answers import answer_schema
 from insights.extraction.model.reading.passes import CONTRAST, PASSES, Pass
+from insights.extraction.model.reading.tokens import count_tokens
 from insights.extraction.model.reading.windows import Window, as_data, opening
-from m2client.tokens import estimate_tokens
 
 MAX_RUNS_PER_CALL = 5
 KNOWN_RULES_TOKENS = 600
 # How much of an unusable answer is shown back to the model.
 ECHO_TOKENS = 150
-REPAIR_TOKENS = ECHO_TOKENS + 150
+REPAIR_TOKENS = ECHO_TOKENS + 200
 # What a chat template adds around each message.
 TURN_TOKENS = 8
 
@@ -24,7 +24,7 @@ ANSWER_FORMAT = (
     '{"rules": [{"trigger": "When ...", "rule": "...", "category": "...", "why": "...", "steps": ["..."], '
     '"same_as": ""}]}'
 )
-FRAME_TOKENS = estimate_tokens(ANSWER_FORMAT) + 6 * TURN_TOKENS
+FRAME_TOKENS = count_tokens(ANSWER_FORMAT) + 6 * TURN_TOKENS
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Call:
     @property
     def tokens(self) -> int:
         """The size of the prompt, without known rules."""
-        draft = estimate_tokens(as_data(self.draft)) if self.draft else 0
+        draft = count_tokens(as_data(self.draft)) if self.draft else 0
         return self.reading.tokens + FRAME_TOKENS + draft + sum(window.tokens for window in self.windows)
 
     def prompt(self, known_rules: Sequence[str] = ()) -> Prompt:
@@ -65,7 +65,7 @@ def repair_prompt(prompt: Prompt, answer: str, mistake: str) -> Prompt:
 
 
 def prompt_tokens(prompt: Prompt) -> int:
-    return sum(estimate_tokens(text) + TURN_TOKENS for text in (prompt.system, *prompt.turns))
+    return sum(count_tokens(text) + TURN_TOKENS for text in (prompt.system, *prompt.turns))
 
 
 def room_for_logs(prompt_limit: int) -> int:

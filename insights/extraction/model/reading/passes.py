@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from m2client.tokens import estimate_tokens
+from insights.extraction.model.reading.tokens import count_tokens
 
 MAX_RULES_PER_CALL = 5
 
@@ -61,7 +61,7 @@ class Pass:
 
     @cached_property
     def tokens(self) -> int:
-        return estimate_tokens(self.instructions)
+        return count_tokens(self.instructions)
 
 
 REWRITE = Pass(

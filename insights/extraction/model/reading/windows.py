@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from insights.extraction.model.reading.tokens import count_tokens
 from insights.rules.text import clean_text
-from m2client.tokens import estimate_tokens
 from m2client.trajectory import Step, Trajectory
 
 # What a line takes besides its fields: the label that is cited, and the line break.
-LABEL_TOKENS = 12
+LABEL_TOKENS = 15
 # Shares of a window.
 TASK_SHARE = 1 / 8
 LINE_SHARE = 1 / 2
@@ -55,7 +55,7 @@ def opening(text: str, tokens: int) -> str:
     """The start of the text, taking no more than these tokens as data."""
     # No token is longer than this, so the rest need not be counted.
     text = text[: tokens * 8]
-    while (size := estimate_tokens(as_data(text))) > tokens and len(text) > 1:
+    while (size := count_tokens(as_data(text))) > tokens and len(text) > 1:
         text = text[: max(len(text) * tokens // (size + 1), 1)]
     return text
 
@@ -90,7 +90,7 @@ def _heading(run: Trajectory, room: int) -> dict[str, str]:
 
 
 def _heading_tokens(heading: dict[str, str]) -> int:
-    return estimate_tokens(as_data(heading)) + 2 * LABEL_TOKENS
+    return count_tokens(as_data(heading)) + 2 * LABEL_TOKENS
 
 
 def _overlap(lines: list[Line], room: int) -> list[Line]:
@@ -136,4 +136,4 @@ def _lines(index: int, step: Step, limit: int) -> Iterator[Line]:
 
 
 def _line(index: int, fields: dict[str, Any]) -> Line:
-    return Line(index, fields, estimate_tokens(as_data(fields)) + LABEL_TOKENS)
+    return Line(index, fields, count_tokens(as_data(fields)) + LABEL_TOKENS)

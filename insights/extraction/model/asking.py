@@ -1,6 +1,5 @@
 """One call, from its prompt to a usable answer: within the budget, repaired at most once, and paid for only once."""
 
-import hashlib
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
@@ -16,6 +15,7 @@ from insights.extraction.model.reading.answers import BadAnswer, Suggestion, rea
 from insights.extraction.model.reading.calls import Call, prompt_tokens, repair_prompt
 from insights.extraction.model.reading.tokens import count_tokens
 from insights.extraction.model.status import spent_this_month
+from insights.extraction.proposal import signature_of
 from insights.rules.text import clean_text
 from jobs.handlers import Progress
 
@@ -31,7 +31,7 @@ class Question:
         self.extraction = extraction
         self.connection = connection
         self.config = connection.config
-        key = hashlib.blake2b(repr(call.prompt()).encode(), digest_size=16).hexdigest()
+        key = signature_of(repr(call.prompt()))
         if extraction.held.get("key") != key:
             extraction.held = {"key": key, "known": known_rules(extraction.project, call), "replies": []}
         self.known = [pk for pk, _ in extraction.held["known"]]

@@ -7,12 +7,14 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
+from insights.extraction.miners import corrections, loops
 from insights.extraction.model.config import ModelConfig
 from insights.extraction.model.models import Reading
 from insights.extraction.model.reading.calls import Call, packed, room_for_logs, side_by_side
 from insights.extraction.model.reading.passes import CONTRAST, FRICTION, REWRITE, SUCCESS, Pass
 from insights.extraction.model.reading.windows import Window, excerpt, opening, windows_of
-from insights.models import Evidence, Insight, Origin, Status
+from insights.models import Evidence, Insight, Origin, Revision, Status
+from teams.actor import WORKER
 from teams.models import Project
 from trajectories.models import Outcome, Trajectory
 
@@ -134,11 +136,12 @@ class Backlog:
 
 def untouched_candidates(project: Project) -> QuerySet[Insight]:
     """Those that no person has edited or decided."""
-    return project.insights.filter(status=Status.CANDIDATE, latest__author_kind="system").exclude(signature="")
+    edited = Revision.objects.filter(insight=OuterRef("pk")).exclude(author_kind=WORKER.kind)
+    return project.insights.filter(~Exists(edited), status=Status.CANDIDATE)
 
 
 def _has_friction() -> Q:
-    mined = Evidence.objects.filter(trajectory=OuterRef("pk"), insight__kind__in=("correction", "loop"))
+    mined = Evidence.objects.filter(trajectory=OuterRef("pk"), insight__kind__in=(corrections.KIND, loops.KIND))
     return ~Q(outcome=Outcome.SUCCESS) | Q(error_count__gt=0) | Q(Exists(mined))
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from insights.embedding.neighbours import nearest
 from insights.embedding.store import project_encoder
+from insights.extraction.miners import MINERS
 from insights.extraction.model.reading.calls import KNOWN_RULES_TOKENS, Call
 from insights.extraction.model.reading.tokens import count_tokens
 from insights.extraction.model.reading.windows import as_data, opening
@@ -41,14 +42,21 @@ def known_rules(project: Project, call: Call) -> list[tuple[int, str]]:
     return known
 
 
-def as_repeat(project: Project, proposal: Proposal, label: str, known: list[int]) -> Proposal:
+def as_repeat(project: Project, call: Call, proposal: Proposal, label: str, known: list[int]) -> Proposal:
     """In the known rule's own words, which makes it evidence for that rule, if it does repeat it."""
     pk = {_label(place): pk for place, pk in enumerate(known)}.get(label)
     if not (pk and (insight := project.insights.select_related("latest").filter(pk=pk).first())):
         return proposal
     wordings = (proposal.wording, insight.latest.wording)
     new, old = project_encoder(project).encode([f"{each.trigger} {each.rule}" for each in wordings])
-    return replace(proposal, wording=insight.latest.wording) if new @ old >= MIN_SIMILARITY else proposal
+    if new @ old < MIN_SIMILARITY:
+        return proposal
+    citations = proposal.citations
+    if insight.kind in MINERS:
+        # A mined pattern's evidence is the runs that made its mistake, and how often it recurs is counted from that.
+        smooth = {each.trajectory_id for each in call.windows if each.heading["outcome"] == "success"}
+        citations = [each for each in citations if each.steps_wasted or each.trajectory_id not in smooth]
+    return replace(proposal, wording=insight.latest.wording, citations=citations)
 
 
 def _label(place: int) -> str:

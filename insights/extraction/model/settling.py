@@ -26,9 +26,11 @@ def settle_answer(extraction: Extraction, call: Call, suggestions: Sequence[Sugg
     if call.insight_id:
         extraction.rewritten += sum(_rewrite(extraction, call.insight_id, each) for each, _ in grounded.proposals)
     else:
-        proposed = propose(project, [as_repeat(project, each, label, known) for each, label in grounded.proposals])
+        proposals = [as_repeat(project, call, each, label, known) for each, label in grounded.proposals]
+        with_evidence = [each for each in proposals if each.citations]
+        proposed = propose(project, with_evidence)
         extraction.created += proposed.created
-        extraction.repeated += proposed.repeated
+        extraction.repeated += proposed.repeated + len(proposals) - len(with_evidence)
         grounded.dropped["no_citation"] += proposed.dropped
     extraction.dropped = dict(Counter(extraction.dropped) + grounded.dropped)
     extraction.failures_in_a_row = 0

@@ -183,6 +183,14 @@ def test_a_mined_pattern_is_rewritten_once_and_keeps_its_evidence(model, mined, 
     assert sum(map(is_rewrite, model.requests)) == 1
 
 
+def test_a_run_that_avoided_a_mined_mistake_is_not_counted_as_making_it(model, mined, store, extract):
+    *_, smooth = store(voucher_run(9, outcome="success", steps=voucher_run()["steps"][:1]))
+    model.will(rules(rule(trigger=mined.latest.trigger, rule=mined.latest.rule, steps=["A1"], same_as="K1")))
+
+    assert extract(trajectories=[smooth]).items() >= {"created": 0, "repeated": 1}.items()
+    assert not mined.evidence.filter(trajectory=smooth).exists()
+
+
 @pytest.mark.parametrize("act", ["edit", "approve"])
 def test_extracting_again_leaves_a_persons_work_alone(model, mined, extract, project, owner, act):
     if act == "edit":

@@ -1,6 +1,7 @@
 import json
 import re
 import threading
+import uuid
 
 import pytest
 from django.urls import reverse
@@ -64,7 +65,10 @@ def test_an_extraction_runs_from_the_browser_on_a_real_worker(model, new_install
     with browser.new_context(base_url=installation.url) as context:
         page = context.new_page()
         page.goto(wait_until(lambda: re.search(r"http\S+/setup/\S+", installation.log))[0])
-        SETUP
+        for label, value in {"Name": "Owner", "Email": "owner@example.com", "Password": uuid.uuid4().hex}.items():
+            page.get_by_label(label).fill(value)
+        page.get_by_role("button", name="Create account").click()
+        page.wait_for_url(lambda address: "/setup/" not in address)
         page.goto("/p/team/extraction/")
         expect(page.get_by_role("row", name="Estimate")).to_be_visible()
         assert_accessible(page)

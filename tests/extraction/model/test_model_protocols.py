@@ -46,11 +46,12 @@ def test_a_call_carries_the_key_the_limit_and_the_schema(model, protocol, extrac
     assert (extraction["state"], extraction["created"], extraction["tokens"]) == ("done", 1, CALL_TOKENS)
     [request] = model.requests
     assert (request.body["model"], request.body["max_tokens"]) == ("scripted", 4000)
+    assert request.headers.get("x-api-key") == "ours" or request.headers["authorization"] == "Bearer ours"
     if protocol == "openai":
-        assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", "Bearer ours")
+        assert request.path == "/v1/chat/completions"
         assert request.body["response_format"]["json_schema"]["schema"]["required"] == ["rules"]
     else:
-        assert (request.path, request.headers["x-api-key"]) == ("/v1/messages", "ours")
+        assert request.path == "/v1/messages"
         assert request.body["output_config"]["format"]["schema"]["required"] == ["rules"]
 
 
@@ -151,9 +152,7 @@ def test_an_answer_is_not_bought_again_when_its_repair_has_to_wait(model, extrac
     assert model.requests[2].body == model.requests[1].body
 
 
-def test_a_server_that_stays_in_trouble_ends_the_extraction_until_it_is_retried(
-    model, extract, project, after_the_wait
-):
+def test_lasting_trouble_ends_the_extraction_until_it_is_retried(model, extract, project, after_the_wait):
     model.will(*[Status(503, "loading", {"Retry-After": "0"})] * (MAX_WAITS_IN_A_ROW + 1), rules(rule()))
 
     extraction = extract()

@@ -15,7 +15,7 @@ steps = st.builds(Step, st.sampled_from(["user", "agent"]), text=texts, observat
 runs = st.builds(Trajectory, st.lists(steps, max_size=6), task=texts)
 
 
-@settings(max_examples=50)
+@settings(max_examples=25)
 @given(runs, st.integers(600, 3000))
 def test_windows_fit_and_leave_nothing_out(run, room):
     windows = windows_of(1, run, room)

@@ -31,13 +31,8 @@ def test_a_real_model_turns_runs_into_grounded_candidates(monkeypatch, upload, e
 
     print(json.dumps(extraction, indent=1))
     for insight in project.insights.all():
-        print(
-            insight.kind,
-            insight.latest.trigger,
-            insight.latest.rule,
-            [*insight.evidence.values_list("quote")],
-            sep=" | ",
-        )
+        quotes = [each.quote for each in insight.evidence.all()]
+        print(insight.origin, insight.kind, insight.latest.trigger, insight.latest.rule, quotes, sep=" | ")
     assert extraction["state"] == "done"
     assert extraction["created"] + extraction["rewritten"] > 0
     for insight in project.insights.all():

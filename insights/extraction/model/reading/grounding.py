@@ -1,6 +1,5 @@
 """From what the model suggests to proposals that a reviewer can check."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from insights.extraction.model.reading.answers import Suggestion
 from insights.extraction.model.reading.calls import Call
 from insights.extraction.model.reading.citations import citations_of
 from insights.extraction.model.reading.values import values_of, without_values
-from insights.extraction.proposal import Proposal
+from insights.extraction.proposal import Proposal, signature_of
 from insights.extraction.steps.words import shortened
 from insights.rules.text import clean_text
 from insights.rules.wording import Wording
@@ -46,7 +45,8 @@ def ground(suggestions: Sequence[Suggestion], call: Call) -> Grounded:
             result.dropped["bad_wording"] += 1
         else:
             why = shortened(without_values(clean_text(suggestion.why or ""), values), MAX_WHY_CHARS)
-            proposal = Proposal(_signature(wording), call.reading.kind, wording, why, citations, origin="model")
+            signature = signature_of("model", wording.trigger, wording.rule)
+            proposal = Proposal(signature, call.reading.kind, wording, why, citations, origin="model")
             result.proposals.append((proposal, (suggestion.same_as or "").strip().upper()))
     return result
 
@@ -61,8 +61,3 @@ def _wording(suggestion: Suggestion, call: Call, values: dict[str, str]) -> Word
     except ValidationError:
         return None
     return wording if min(len(trigger), len(rule)) >= MIN_CHARS else None
-
-
-def _signature(wording: Wording) -> str:
-    said = " ".join(f"{wording.trigger} | {wording.rule}".casefold().split()).rstrip(".")
-    return "model-" + hashlib.blake2b(said.encode(), digest_size=16).hexdigest()

@@ -69,7 +69,7 @@ INSTALLED_APPS = [
     "ninja",
     "template_partials",
 ]
-# Pages only: m2site.wsgi takes the API past all of it.
+# Pages only: m2site.dispatch takes the API past all of it.
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -107,6 +107,7 @@ def _blank(project: Project, pks: set[int], actor: Actor) -> None:
         for insight in insights:
             # An id is made from the wording's first words.
             slug = f"erased-{secrets.token_hex(6)}"
+            project.usage.filter(slug=insight.slug).delete()
             project.audit.filter(subject=insight.slug).update(subject=slug, detail={})
             project.releases.filter(summary__endswith=f" {insight.slug}").update(summary=f"Changed {slug}")
             cleared = {

@@ -16,7 +16,7 @@ from insights.actions.writing import NewInsight, create_insight
 from insights.rules.wording import Wording
 from jobs.runner import run_jobs
 from m2site.celery import app
-from m2site.wsgi import application
+from m2site.dispatch import application
 from teams.actions.keys import create_key
 from teams.actions.projects import create_project
 from teams.actor import COMMAND_LINE

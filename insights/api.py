@@ -9,13 +9,11 @@ from insights import schemas
 from insights.access import find_insight, insights_of
 from insights.actions import reviewing
 from insights.actions.deciding import Collision, Ref
-from insights.actions.forgetting import delete_trajectories
 from insights.actions.merging import merge_insights
 from insights.actions.writing import NewInsight, create_insight, propose_insight, revise_insight
 from insights.models import Evidence, Insight, Status
 from insights.rules.wording import Wording
 from teams.api_auth import KeyAuth, KeyRequest
-from trajectories.api import find_trajectory
 
 router = Router(tags=["Insights"], auth=KeyAuth("curate"))
 
@@ -102,11 +100,3 @@ def retire(request: KeyRequest, id: str, body: schemas.ReasonIn) -> Insight:
 def restore(request: KeyRequest, id: str, body: schemas.RevisionIn) -> Insight:
     """Serve a retired insight again, or return a rejected one to the queue."""
     return _decide(request, Ref(id, body.revision), Status.APPROVED, reviewing.restore_insights)
-
-
-@router.delete("/trajectories/{id}", tags=["Trajectories"], response={204: None})
-def delete_trajectory(request: KeyRequest, id: int) -> Answer[None]:
-    """Delete a run, with its quotes and example tasks."""
-    project = request.auth.project
-    delete_trajectories(project, [find_trajectory(project, id).pk], actor=request.auth.actor)
-    return Answer(204, None)

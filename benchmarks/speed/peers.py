@@ -43,8 +43,13 @@ def plain_pgvector(url: str, texts: list[str], vectors: np.ndarray) -> Search:
         "CREATE EXTENSION IF NOT EXISTS vector",
         f"CREATE TABLE rules (id serial PRIMARY KEY, text text, vector vector({DIMENSIONS}))",
     )
-    pool = ConnectionPool(url, min_size=1, max_size=CONNECTIONS, configure=register_vector, kwargs={"autocommit": True}, open=True)
-    with pool.connection() as connection, connection.cursor().copy("COPY rules (text, vector) FROM STDIN BINARY") as copy:
+    pool = ConnectionPool(
+        url, min_size=1, max_size=CONNECTIONS, configure=register_vector, kwargs={"autocommit": True}, open=True
+    )
+    with (
+        pool.connection() as connection,
+        connection.cursor().copy("COPY rules (text, vector) FROM STDIN BINARY") as copy,
+    ):
         copy.set_types(["text", "vector"])
         for row in zip(texts, vectors, strict=True):
             copy.write_row(row)
@@ -53,7 +58,9 @@ def plain_pgvector(url: str, texts: list[str], vectors: np.ndarray) -> Search:
     def search(task: str) -> list[Any]:
         vector = model().encode(task, show_progress_bar=False)
         with pool.connection() as connection:
-            return connection.execute("SELECT id, text FROM rules ORDER BY vector <=> %s LIMIT %s", [vector, K]).fetchall()
+            return connection.execute(
+                "SELECT id, text FROM rules ORDER BY vector <=> %s LIMIT %s", [vector, K]
+            ).fetchall()
 
     return search
 
@@ -96,7 +103,9 @@ def langgraph(url: str, texts: list[str], vectors: np.ndarray) -> Search:
     known = dict(zip(texts, vectors, strict=True))
 
     def embed(batch: Any) -> list[list[float]]:
-        return [(known[text] if text in known else model().encode(text, show_progress_bar=False)).tolist() for text in batch]
+        return [
+            (known[text] if text in known else model().encode(text, show_progress_bar=False)).tolist() for text in batch
+        ]
 
     options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
     pool: Any = ConnectionPool(url, min_size=1, max_size=CONNECTIONS, kwargs=options, open=True)
@@ -104,7 +113,9 @@ def langgraph(url: str, texts: list[str], vectors: np.ndarray) -> Search:
     store = PostgresStore(pool, index=index)
     store.setup()
     puts = [PutOp(("rules",), str(number), {"text": text}) for number, text in enumerate(texts)]
-    _load_without_index(url, "store_vectors", lambda: [store.batch(puts[n : n + 1000]) for n in range(0, len(puts), 1000)])
+    _load_without_index(
+        url, "store_vectors", lambda: [store.batch(puts[n : n + 1000]) for n in range(0, len(puts), 1000)]
+    )
     return lambda task: store.search(("rules",), query=task, limit=K)
 
 

@@ -62,7 +62,11 @@ def rules(count: int) -> list[dict[str, Any]]:
     for number in range(count):
         words = dice.choice(tasks()).split()
         start = dice.randrange(max(len(words) - 6, 1))
-        rule = {"id": f"rule-{number}", "trigger": " ".join(words[start : start + 7]), "rule": dice.choice(_sentences())}
+        rule = {
+            "id": f"rule-{number}",
+            "trigger": " ".join(words[start : start + 7]),
+            "rule": dice.choice(_sentences()),
+        }
         made.append(rule | ({"condition": _condition(dice)} if number % 3 == 0 else {}))
     return made
 

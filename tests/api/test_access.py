@@ -15,7 +15,7 @@ OPEN_ROUTES = {"login/", "logout/", "login/oidc/", "login/oidc/callback/", "heal
 OPEN_API_ROUTES = {"api/v1/docs", "api/v1/openapi.json", "api/v1/", "api/v1/conditions/schema"}
 # Posts that change nothing.
 VIEWER_POSTS = {"playground/"}
-# Any call that is not listed takes the scope curate.
+# The first pattern that fits a call gives its scopes.
 SCOPES = {
     "POST /insights/query": {"query"},
     "POST /feedback": {"query"},
@@ -23,6 +23,9 @@ SCOPES = {
     "POST /uploads": {"upload"},
     "GET /uploads/{id}": {"upload", "curate"},
     "POST /erasures": {"admin"},
+    "GET /(channels|releases|experiments).*": {"curate", "admin"},
+    "(POST|DELETE) /(channels|experiments).*": {"admin"},
+    ".*": {"curate"},
 }
 
 
@@ -99,7 +102,9 @@ def test_no_call_takes_a_session_in_place_of_a_key(owner, signed_in):
 def test_a_scope_opens_its_own_calls_and_no_other(project, make_key, make_api, scope):
     api = make_api(make_key(project, scope))
     opened = {name for name in CALLS if call(api, name).status_code != 403}
-    assert opened == {name for name in CALLS if scope in SCOPES.get(name, {"curate"})}
+    assert opened == {
+        name for name in CALLS if scope in next(SCOPES[each] for each in SCOPES if re.fullmatch(each, name))
+    }
 
 
 def test_another_project_reaches_nothing_by_its_id(

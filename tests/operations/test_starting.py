@@ -2,25 +2,13 @@ import io
 import re
 import signal
 import socket
-from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import pytest
 from django.core.management import call_command
 
-from tests.support.installation import finished, wait_until
+from tests.support.installation import finished, running_in_session, wait_until
 from tests.support.runs import lines, run
-
-
-def running_in_session(leader):
-    """Linux only."""
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            state, _, _, session = stat.read_text().rpartition(")")[2].split()[:4]
-            found += [stat.parent.name] if int(session) == leader.pid and state != "Z" else []
-    return found
 
 
 def test_the_first_start_prints_a_link_that_works_once_and_ctrl_c_stops_everything(new_installation):

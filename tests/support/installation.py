@@ -1,6 +1,7 @@
 """A data folder and a database of its own, on the profile that the suite runs on, and real processes on them."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -35,6 +36,16 @@ def wait_until(condition, *, timeout=90, what=None):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def running_in_session(leader):
+    """Linux only."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, _, _, session = stat.read_text().rpartition(")")[2].split()[:4]
+            found += [stat.parent.name] if int(session) == leader.pid and state != "Z" else []
+    return found
 
 
 def clean_environment():
@@ -114,6 +125,12 @@ class Installation:
     @property
     def log(self):
         return (self.folder / "server.log").read_text()
+
+    def peak_megabytes(self):
+        """Of the process that has used the most."""
+        pids = [pid for process in self.processes for pid in running_in_session(process)]
+        peaks = [re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1] for pid in pids]
+        return max(map(int, peaks)) / 1024
 
     def stored_bytes(self):
         """Every file of the data folder, and every row if the database is elsewhere."""

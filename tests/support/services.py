@@ -18,17 +18,19 @@ from tests.support.programs import require_program
 
 
 class Postgres:
-    def __init__(self, parent=None, *, durable=False):
+    def __init__(self, parent=None, *, for_benchmarks=False):
         self.programs = Path(require_program("pg_ctl")).parent
         self.folder = Path(tempfile.mkdtemp(prefix="m2-postgres-", dir=parent))
         self.port = free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
-        self.options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200 -c fsync={'on' if durable else 'off'}"
+        self.options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200"
+        self.options += " -c shared_buffers=2GB -c max_wal_size=4GB" if for_benchmarks else " -c fsync=off"
         # PostgreSQL will not run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync", "--wal-segsize=1")
+        wal = [] if for_benchmarks else ["--wal-segsize=1"]
+        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync", *wal)
 
     def _run(self, program, *arguments, check=True):
         command = [self.programs / program, "-D", self.folder, *arguments]

@@ -1,0 +1,22 @@
+import click
+
+from benchmarks.speed import ingest, queries, scale
+from benchmarks.speed.report import Report
+
+PARTS = {"queries": queries, "scale": scale, "ingest": ingest}
+SIZES = (1000, 55_000)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--size", "sizes", type=int, multiple=True, help="Other sizes; the docs are then left alone.")
+def main(parts: tuple[str, ...], sizes: tuple[int, ...]) -> None:
+    """Measure the PARTS, or all of them, and write their figures into docs/benchmarks.md."""
+    for part in parts or PARTS:
+        report = Report()
+        PARTS[part].measure(report, sizes or SIZES)
+        if not sizes:
+            report.write(part)
+
+
+main()

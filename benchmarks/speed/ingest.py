@@ -1,0 +1,73 @@
+"""From an upload to candidates, with no language model."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.speed import workload
+from benchmarks.speed.measuring import installed, seconds, send_runs, wait_until_done, wait_until_ready
+from benchmarks.speed.report import Report, figure
+from insights.embedding.encoders import load_encoder
+from tests.support.installation import Installation
+from tests.support.services import Postgres, Redis
+
+ADDED_RUNS = 100
+
+
+def measure(report: Report, sizes: Sequence[int]) -> None:
+    size = max(sizes)
+    with installed() as server:
+        warm, small, large, empty = (server.create_key(name) for name in ("warm", "small", "large", "empty"))
+        wait_until_ready(server.start())
+        _ingest(server, warm, 200)
+        per_small_run = 1000 * _ingest(server, small, size // 10) / (size // 10)
+        small_memory = server.peak_megabytes()
+        took = _ingest(server, large, size)
+        bare = seconds(lambda: _parse_embed_insert(server.folder / "runs.jsonl", server.folder / "bare.sqlite3"))
+        report.within(
+            f"{size:,} runs from upload to candidates", took, ("parse, embed the task, insert", bare), " s", times=5
+        )
+        report.within("… for each run", 1000 * took / size, (f"of {size // 10:,}", per_small_run), " ms", times=1.3)
+        report.note(
+            "… peak memory of a process",
+            figure(server.peak_megabytes(), " MB"),
+            f"of {size // 10:,}: {figure(small_memory, ' MB')}",
+        )
+        to_large, to_empty = (_ingest(server, key, ADDED_RUNS, first=size) for key in (large, empty))
+        report.within(f"adding {ADDED_RUNS} runs to {size:,}", to_large, ("to none", to_empty), " s", times=2)
+    _two_workers(report, size // 10)
+
+
+def _ingest(server: Installation, key: str, count: int, first: int = 0) -> float:
+    runs = workload.write_runs(server.folder / "runs.jsonl", count, first=first)
+    with server.api(key) as api:
+        return seconds(lambda: wait_until_done(api, send_runs(api, runs)))
+
+
+def _parse_embed_insert(runs: Path, path: Path) -> None:
+    encoder = load_encoder()
+    with runs.open() as lines, closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE runs (run TEXT, vector BLOB)")
+        while batch := list(islice(lines, 1000)):
+            vectors = encoder.encode([json.loads(line)["task"] for line in batch])
+            database.executemany("INSERT INTO runs VALUES (?, ?)", zip(batch, map(bytes, vectors), strict=True))
+            database.commit()
+
+
+def _two_workers(report: Report, count: int) -> None:
+    """Two projects upload at once. One upload is read by one process, whatever their number."""
+    rates = []
+    with Postgres(for_benchmarks=True) as postgres, Redis() as redis:
+        for workers in (1, 2):
+            with installed(postgres_url=postgres.url, redis_url=redis.url) as server:
+                apis = [server.api(server.create_key(name)) for name in ("first", "second")]
+                wait_until_ready(server.start("--workers", workers))
+                for first, runs in [(count, 200), (0, count)]:
+                    path = workload.write_runs(server.folder / "runs.jsonl", runs, first=first)
+                    accepted = [(api, send_runs(api, path)) for api in apis]
+                    took = seconds(lambda accepted=accepted: [wait_until_done(*each) for each in accepted])  # type: ignore[misc]
+                rates.append(2 * count / took)
+    report.ahead("two worker processes, two uploads, full profile", rates[1], ("one", rates[0]), " runs/s", by=1.7)

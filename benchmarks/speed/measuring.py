@@ -1,0 +1,86 @@
+import json
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+
+from tests.support.installation import Installation, wait_until
+
+# Contenders take turns in blocks: a query at a time would have each run on the caches that the last one left.
+BLOCK = 50
+PATIENCE_SECONDS = 3600
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def latencies(search: Callable[[str], object], tasks: Sequence[str]) -> list[float]:
+    return [1000 * seconds(lambda task=task: search(task)) for task in tasks]  # type: ignore[misc]
+
+
+def interleaved(contenders: dict[str, Callable[[str], object]], tasks: Sequence[str]) -> dict[str, list[float]]:
+    """Milliseconds for each task. Each contender sees each task once."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for start in range(0, len(tasks), BLOCK):
+        for name, search in contenders.items():
+            # Lets the last contender's threads stop spinning and its batch be written.
+            time.sleep(0.6)
+            latencies(search, [f"Warm up, round {start} and {turn}" for turn in range(3)])
+            times[name] += latencies(search, tasks[start : start + BLOCK])
+    return times
+
+
+def p50(times: Sequence[float]) -> float:
+    return float(np.percentile(times, 50))
+
+
+def p99(times: Sequence[float]) -> float:
+    return float(np.percentile(times, 99))
+
+
+@contextmanager
+def installed(**options: Any) -> Iterator[Installation]:
+    installation = Installation(**{"postgres_url": "", "redis_url": ""} | options)
+    try:
+        yield installation
+    finally:
+        installation.remove()
+
+
+def wait_until_ready(installation: Installation) -> None:
+    with httpx.Client(base_url=installation.url) as client:
+
+        def ready() -> bool:
+            with suppress(httpx.TransportError):
+                return client.get("/readyz").is_success
+            return False
+
+        wait_until(ready, timeout=PATIENCE_SECONDS)
+
+
+def is_done(api: httpx.Client, accepted: httpx.Response) -> bool:
+    upload = api.get(f"/uploads/{accepted.raise_for_status().json()['id']}").json()
+    if upload["state"] == "failed" or upload["problems"]:
+        raise RuntimeError(f"The upload failed: {upload}")
+    return upload["state"] == "done"
+
+
+def wait_until_done(api: httpx.Client, accepted: httpx.Response) -> None:
+    wait_until(lambda: is_done(api, accepted), timeout=PATIENCE_SECONDS)
+
+
+def import_rules(api: httpx.Client, rules: list[dict[str, Any]]) -> None:
+    file = ("rules.jsonl", "\n".join(map(json.dumps, rules)))
+    wait_until_done(api, api.post("/insights/import", files={"file": file}, data={"approve": "true"}))
+
+
+def send_runs(api: httpx.Client, path: Path) -> httpx.Response:
+    with path.open("rb") as file:
+        return api.post("/uploads", files={"file": file})

@@ -1,0 +1,110 @@
+"""Query latency and rate beside the peers, and what it takes to get a bank that far."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+from benchmarks.speed import peers, workload
+from benchmarks.speed.measuring import (
+    import_rules,
+    installed,
+    interleaved,
+    latencies,
+    p50,
+    p99,
+    seconds,
+    wait_until_ready,
+)
+from benchmarks.speed.report import Report, figure
+from benchmarks.speed.wire import QueryConnection
+from insights.embedding.encoders import load_encoder
+from tests.support.installation import Installation
+from tests.support.services import Postgres
+
+CLIENTS = 16
+TIMED_QUERIES = 800
+OURS, FLOOR = "ours", "forward pass alone"
+
+
+def measure(report: Report, sizes: Sequence[int]) -> None:
+    with Postgres(for_benchmarks=True) as postgres:
+        for size in sizes:
+            with ExitStack() as stack:
+                ours = stack.enter_context(installed())
+                key = ours.create_key()
+                searches = _load(
+                    report, size, ours, key, lambda: stack.enter_context(installed(postgres_url=postgres.url))
+                )
+                _latency(report, size, {OURS: QueryConnection(ours.port, key), **searches})
+                if size == max(sizes):
+                    _rate(report, size, ours, key, searches)
+
+
+def _load(
+    report: Report, size: int, ours: Installation, key: str, new_database: Callable[[], Installation]
+) -> dict[str, peers.Search]:
+    rules = workload.rules(size)
+    texts = list(map(workload.text_of, rules))
+    wait_until_ready(ours.start())
+    with ours.api(key) as api:
+        imported = seconds(lambda: (import_rules(api, rules), QueryConnection(ours.port, key)("Is it served?")))
+
+    peers.model()
+    vectors, searches = [], {}
+    took = {
+        "encoding": seconds(lambda: vectors.append(peers.model().encode(texts, batch_size=64, show_progress_bar=False)))
+    }
+    for name, load in peers.PEERS.items():
+        url = new_database().variables["DATABASE_URL"]
+        took[name] = seconds(lambda: searches.update({name: load(url, texts, vectors[0])}))  # noqa: B023
+    if size > 1000:
+        plain = ("batch encoding + COPY + HNSW", size / (took["encoding"] + took[next(iter(peers.PEERS))]))
+        report.ahead(f"importing {size:,} rules until served", size / imported, plain, " rules/s", by=3)
+    return searches
+
+
+def _latency(report: Report, size: int, searches: dict[str, peers.Search]) -> None:
+    tasks = workload.tasks()[:TIMED_QUERIES]
+    encoder = load_encoder()
+    for search in searches.values():
+        assert len(search("Find the cheapest hotel and check its reviews")) == peers.K
+    times = interleaved(searches | {FLOOR: lambda task: encoder.encode([task])}, tasks)
+    for name, statistic, by in [("p50", p50, 5), ("p99", p99, 4)]:
+        others = {peer: statistic(times[peer]) for peer in peers.PEERS}
+        best = min(others.items(), key=lambda each: each[1])
+        report.ahead(f"query {name}, {size:,} rules", statistic(times[OURS]), best, " ms", by=by)
+        report.note(
+            "… the other peers", "", "; ".join(f"{k}: {figure(v, ' ms')}" for k, v in others.items() if k != best[0])
+        )
+    report.within(f"query p50, {size:,} rules", p50(times[OURS]), (FLOOR, p50(times[FLOOR])), " ms", times=1.4)
+    report.note(f"repeated query p50, {size:,} rules", figure(p50(latencies(searches[OURS], tasks)), " ms"))
+
+
+def _rate(report: Report, size: int, ours: Installation, key: str, searches: dict[str, peers.Search]) -> None:
+    import torch
+
+    tasks = workload.tasks()
+
+    def rate(search: Callable[[str], object]) -> float:
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            list(pool.map(search, [f"Warm up {number}" for number in range(4 * CLIENTS)]))
+            return len(tasks) / seconds(lambda: list(pool.map(search, tasks)))
+
+    # Threads within one pass only get in each other's way when there are more callers than cores.
+    torch.set_num_threads(1)
+    best = max(((name, rate(search)) for name, search in searches.items()), key=lambda each: each[1])
+    torch.set_num_threads(os.cpu_count() or 1)
+
+    ours.stop()
+    ours.start("--web", os.cpu_count())
+    for _ in range(CLIENTS):
+        wait_until_ready(ours)
+    local = threading.local()
+
+    def ask(task: str) -> object:
+        local.connection = getattr(local, "connection", None) or QueryConnection(ours.port, key)
+        return local.connection(task)
+
+    report.ahead(f"{CLIENTS} clients, {size:,} rules", rate(ask), best, " queries/s", by=4)

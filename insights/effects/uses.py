@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from insights.embedding.meaning import FLOOR
+from insights.embedding.meaning import FLOOR_SIZES, floor_for
 from insights.embedding.store import encoder_in_use, meaning_of
 from insights.embedding.vendor import from_bytes
-from insights.models import Insight, Retrieval
+from insights.models import Insight, Retrieval, Status
 from insights.rules.conditions import ContextError, Facts, parse_condition
 from teams.models import Project
 
@@ -42,10 +42,11 @@ def would_answer(project: Project, insight: Insight, limit: int = 5) -> list[tup
     if not retrievals:
         return []
     facets, condition = meaning_of(revision, encoder).facets(), parse_condition(revision.condition)
+    floor = floor_for(project.insights.filter(status=Status.APPROVED)[: max(FLOOR_SIZES)].count())
     found: dict[str, tuple[Retrieval, float]] = {}
     for retrieval in retrievals:
         score = float((from_bytes([bytes(retrieval.vector)], facets.shape[1]) @ facets.T).max())
-        if score >= FLOOR or revision.always:
+        if score >= floor or revision.always:
             with suppress(ContextError):
                 if condition.evaluate(Facts(retrieval.task, retrieval.context)):
                     found.setdefault(retrieval.task, (retrieval, score))

@@ -10,8 +10,9 @@ from insights.embedding.background import BACKGROUND_TASKS
 from insights.embedding.encoders import Encoder, Vectors
 from insights.embedding.passages import passages
 
-# A rule that scores lower is not served.
-FLOOR = 0.30
+# The floor for a small bank and for a large one, and their sizes. Between them it follows the size's logarithm.
+FLOORS = (0.25, 0.32)
+FLOOR_SIZES = (50, 400)
 # An example resembles any task more than a rule's words do. This puts both kinds of rule on one scale.
 EXAMPLE_DISCOUNT = 0.85
 # How much of the whole goes into each passage of a long task, so that an aside does not outrank its subject.
@@ -43,6 +44,11 @@ class Meaning(NamedTuple):
 
     def score(self, task: Vectors) -> float:
         return float((self.facets() @ task.T).max())
+
+
+def floor_for(size: int) -> float:
+    """The score under which a rule is not served. The more rules compete, the higher the best scores by chance."""
+    return round(float(np.interp(np.log(max(size, 1)), np.log(FLOOR_SIZES), FLOORS)), 3)
 
 
 def unit(vectors: Vectors) -> Vectors:

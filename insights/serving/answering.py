@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from insights.embedding.encoders import Vectors
-from insights.embedding.meaning import FLOOR, task_vectors
+from insights.embedding.meaning import task_vectors
 from insights.models import DEFAULT_CHANNEL
 from insights.rules.conditions import ContextError, Facts
 from insights.rules.rollout import in_rollout
@@ -27,6 +27,7 @@ class Choice:
     today: date
     facts: Facts
     task: Vectors
+    floor: float
     selection: Selection[ServedRule]
 
     def answer(self) -> Answer:
@@ -60,12 +61,12 @@ def choose(bank: LoadedBank, query: Query) -> Choice:
     task = task_vectors(bank.encoder, query.task)
     selection = select(
         audience.always,
-        audience.ranked(task, FLOOR, query.k) if query.task.strip() else (),
+        audience.ranked(task, audience.floor, query.k) if query.task.strip() else (),
         k=query.k,
         superseders=audience.superseders,
         max_tokens=query.max_tokens,
     )
-    return Choice(bank, release, today, facts, task, selection)
+    return Choice(bank, release, today, facts, task, audience.floor, selection)
 
 
 def channel_of(query: Query) -> str:

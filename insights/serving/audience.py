@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from insights.embedding.encoders import Vectors
+from insights.embedding.meaning import floor_for
 from insights.embedding.signs import Bitmap, Rows, bitmap
 from insights.rules.selection import standing
 from insights.serving.rows import EXACT_ROWS, RowStore, ServedRule
@@ -22,12 +23,14 @@ class Audience:
         always, priority = (store.columns[name][: len(eligible)] for name in ("always", "priority"))
         self.always = list({rule.id: rule for rule in map(store.rule, np.flatnonzero(eligible & always))}.values())
         ranked = eligible & ~always
+        size = int(np.count_nonzero(ranked))
+        self.floor = floor_for(size)
         # Priority can lift a distant rule over a near one, so each priority has a shortlist of its own.
         self._scanned: list[Bitmap] = []
         unusual = priority[np.flatnonzero(ranked & (priority != 0))]
-        levels, sizes = np.unique(unusual, return_counts=True)
-        for level, size in [(0, np.count_nonzero(ranked) - len(unusual)), *zip(levels, sizes, strict=True)]:
-            if size > EXACT_ROWS:
+        levels, counts = np.unique(unusual, return_counts=True)
+        for level, count in [(0, size - len(unusual)), *zip(levels, counts, strict=True)]:
+            if count > EXACT_ROWS:
                 tier = ranked & (priority == level)
                 self._scanned.append(bitmap(tier))
                 ranked &= ~tier

@@ -7,7 +7,6 @@ from itertools import islice
 
 from django.db.models import Q
 
-from insights.embedding.meaning import FLOOR
 from insights.embedding.store import meaning_of
 from insights.models import Insight, Publication, Status
 from insights.rules.conditions import matches
@@ -77,7 +76,7 @@ def _explained(choice: Choice, rule: ServedRule, score: float | None, absent: Re
         facts=choice.facts,
         today=choice.today,
         score=score,
-        floor=FLOOR,
+        floor=choice.floor,
         selection=choice.selection,
         absent=absent,
     )

@@ -1,10 +1,13 @@
-"""What differs between two revisions, as text for a word diff."""
+"""An insight's history: who did what, and how its revisions differ."""
 
 from typing import Any, NamedTuple
 
-from insights.models import Revision
+from django.db.models import QuerySet
+
+from insights.models import Insight, Revision
 from insights.rules.conditions import describe_condition
 from insights.rules.wording import Wording
+from teams.models import AuditEntry, Project
 
 LABELS = {"trigger": "When", "conflicts": "Conflicts with"}
 
@@ -13,6 +16,11 @@ class Change(NamedTuple):
     label: str
     before: str
     after: str
+
+
+def audit_trail(project: Project, insight: Insight) -> QuerySet[AuditEntry]:
+    # Ordered by time first, or SQLite would walk the project's whole log by its index on the id.
+    return project.audit.filter(subject=insight.slug, action__startswith="insight.").order_by("-created_at", "-pk")
 
 
 def changes_between(old: Revision, new: Revision) -> list[Change]:

@@ -11,7 +11,7 @@ STANDING = (Status.CANDIDATE, Status.APPROVED)
 MOST_GROUPED = 8
 MOST_SIMILAR = 3
 # Below this, two rules share a topic at most.
-LEAST_SIMILARITY = 0.45
+LEAST_SIMILARITY = 0.5
 # From here on they share enough words for a diff to be easier to read than the text.
 LEAST_SHARED_WORDS = 0.5
 

@@ -5,13 +5,14 @@ from typing import Any
 from django import template
 
 from insights.extraction.kinds import kind_label
+from insights.models import Insight
 from insights.releases.context_keys import unsent_key_warnings
 from insights.review import queue_filters
-from insights.review.changes import changes_between
+from insights.review.changes import audit_trail, changes_between
 from insights.review.forms.condition import TESTS, ConditionDraft
 from insights.review.forms.refs import write_ref
 from insights.rules.conditions import ConditionError, describe_condition
-from teams.models import Project
+from teams.models import AuditEntry, Project
 
 MOST_KEYS_OFFERED = 100
 RECENT_INSIGHTS = 200
@@ -38,6 +39,11 @@ def flag(kind: str) -> str:
 @register.simple_tag
 def count_waiting(project: Project) -> int:
     return queue_filters.waiting(project).count()
+
+
+@register.simple_tag
+def last_act(project: Project, insight: Insight) -> AuditEntry | None:
+    return audit_trail(project, insight).first()
 
 
 @register.simple_tag

@@ -1,6 +1,7 @@
 """The parts that pages are made of."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from typing import Any
@@ -12,7 +13,7 @@ from django.template.loader import render_to_string
 from django.templatetags.static import static
 from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
-from django.utils.html import format_html, format_html_join, json_script
+from django.utils.html import escape, format_html, format_html_join, json_script
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
@@ -22,6 +23,9 @@ register = template.Library()
 
 NOTICE_ICONS = {"info": "info", "good": "check-circle", "warn": "alert", "bad": "alert"}
 WORDS = re.compile(r"\w+\s*|\W\s*")
+MAX_DIFFED_WORDS = 3000
+LEAST_KEPT = 0.35
+TICKED = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 @register.simple_tag
@@ -81,12 +85,27 @@ def waiting_toasts(context: template.Context) -> SafeString:
 @register.simple_tag
 def word_diff(before: str, after: str) -> SafeString:
     old, new = WORDS.findall(before), WORDS.findall(after)
-    matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
     pieces = []
-    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+    for change, old_start, old_end, new_start, new_end in _changes(old, new):
         removed, added = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
         pieces += [("span", added)] if change == "equal" else [("del", removed), ("ins", added)]
-    return format_html_join("", "<{0}>{1}</{0}>", (piece for piece in pieces if piece[1]))
+    marked = ((tag, text.rstrip(), text[len(text.rstrip()) :]) for tag, text in pieces if text)
+    return format_html_join("", "<{0}>{1}</{0}>{2}", marked)
+
+
+def _changes(old: list[str], new: list[str]) -> Sequence[tuple[str, int, int, int, int]]:
+    """Word by word, unless that would be slow or would shred a rewrite into confetti."""
+    if len(old) + len(new) <= MAX_DIFFED_WORDS:
+        matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
+        if sum(block.size for block in matcher.get_matching_blocks()) >= LEAST_KEPT * min(len(old), len(new)):
+            return matcher.get_opcodes()
+    return [("replace", 0, len(old), 0, len(new))]
+
+
+@register.filter
+def ticks(text: str) -> SafeString:
+    """Text with what stands between backticks set as code, and nothing else interpreted."""
+    return mark_safe(TICKED.sub(r"<code>\1</code>", escape(text)))
 
 
 @register.filter

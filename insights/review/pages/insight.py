@@ -11,6 +11,7 @@ from insights.actions.merging import MAX_MERGED_AT_ONCE
 from insights.effects.uses import uses_of, would_answer
 from insights.embedding.legibility import reads_poorly
 from insights.models import Insight
+from insights.review.changes import audit_trail
 from insights.review.editing import READS_POORLY
 from insights.review.excerpts import costliest_evidence, excerpts
 from insights.review.outcomes import decide
@@ -45,9 +46,7 @@ def _tab(request: MemberRequest, insight: Insight) -> dict[str, Any]:
     histories: dict[str, QuerySet[Any]] = {
         "evidence": costliest_evidence(insight),
         "revisions": insight.revisions.order_by("-number"),
-        "audit": request.membership.project.audit.filter(subject=insight.slug, action__startswith="insight.").order_by(
-            "-pk"
-        ),
+        "audit": audit_trail(request.membership.project, insight),
     }
     tab = request.GET.get("tab", "")
     if tab not in histories:

@@ -6,19 +6,21 @@ let previous = { key: "", at: 0 };
 /** Whether the key is a command, as opposed to typing or one of the browser's own shortcuts. */
 export function isCommand(event) {
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  return !modified && !event.defaultPrevented && !event.target.matches(TEXT_ENTRY);
+  return !modified && !event.defaultPrevented && !event.target.closest(`${TEXT_ENTRY}, [data-editing]`);
 }
 
 function boundTo(keys) {
   const scope = document.querySelector("dialog[open]") ?? document;
   const bound = [...scope.querySelectorAll(`[data-key="${CSS.escape(keys)}"]`)];
-  return bound.findLast((element) => !element.disabled && !element.closest("[hidden], dialog:not([open])"));
+  // Nothing is decided unseen. Only the sidebar's links also work while it is folded away.
+  const isOffered = (element) => element.checkVisibility({ visibilityProperty: true }) || element.closest(".sidebar");
+  return bound.findLast((element) => !element.disabled && isOffered(element));
 }
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.form) {
     event.preventDefault();
-    const primary = event.target.form.querySelector("button.primary");
+    const primary = [...event.target.form.elements].find((element) => element.matches("button.primary"));
     primary ? primary.click() : event.target.form.requestSubmit();
   }
   if (event.key === "Escape" && event.target.matches(TEXT_ENTRY)) event.target.blur();

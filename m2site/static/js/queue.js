@@ -75,10 +75,11 @@ function showNearest() {
 }
 
 function move(by) {
+  triage.classList.add("reading");
   const index = rows().indexOf(rowOf(currentId()));
   const row = rows()[index >= 0 ? index + by : Math.min(position + Math.min(by, 0), rows().length - 1)];
   if (row) show(row.dataset.id);
-  else if (by > 0) list.querySelector("[rel=next]")?.click();
+  else if (by > 0) requests.then(() => list.querySelector("[rel=next]")?.click());
 }
 
 /** Take rows out ahead of the server's answer, and open the first one after the open one that stays. */
@@ -142,7 +143,7 @@ function merge(query) {
 }
 
 function edit(boxToTick) {
-  const form = openPane().querySelector("[data-editing]");
+  const form = openPane().querySelector("form");
   if (boxToTick) form.elements[boxToTick].checked = form.querySelector("details").open = true;
   setEditing(openPane(), true);
 }
@@ -180,7 +181,7 @@ triage.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (document.querySelector("dialog[open]")) return;
   if (event.key === "Escape" && isEditing(openPane())) return setEditing(openPane(), false);
-  if (!isCommand(event) || event.target.closest("[data-editing]")) return;
+  if (!isCommand(event)) return;
   const row = rowOf(currentId());
   if (event.key in MOVES) move(MOVES[event.key]);
   else if (event.key === "x" && row && undoButton) select([row], !selected.has(row.dataset.ref));

@@ -35,7 +35,7 @@ export function dropPanes(isStale) {
 
 export function setEditing(pane, editing) {
   for (const part of pane.querySelectorAll("[data-reading]")) part.hidden = editing;
-  pane.querySelector("[data-editing]").hidden = !editing;
+  for (const part of pane.querySelectorAll("[data-editing]")) part.hidden = !editing;
   if (!editing) return pane.focus();
   const rule = pane.querySelector("[name=rule]");
   rule.focus();

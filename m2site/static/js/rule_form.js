@@ -25,4 +25,4 @@ document.addEventListener("focusin", ({ target }) => {
   target.setAttribute("list", document.querySelector(`[data-values-of="${CSS.escape(key)}"]`)?.id ?? "");
 });
 
-document.querySelector("form[data-focus] :is([aria-invalid], textarea)")?.focus();
+(document.querySelector(".rule-form [aria-invalid]") ?? document.querySelector(".rule-form textarea"))?.focus();

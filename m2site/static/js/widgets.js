@@ -1,6 +1,8 @@
 // Small behaviours that markup asks for with an attribute or a class.
 import { toast } from "./toasts.js";
 
+const DOUBLE_CLICK_MS = 1000;
+
 function on(type, selector, handle) {
   document.addEventListener(type, (event) => {
     const element = event.target.closest?.(selector);
@@ -26,6 +28,14 @@ on("click", "[data-copy]", async (button) => {
     getSelection().selectAllChildren(code);
     toast({ text: "Selected. Press Ctrl+C or ⌘C to copy." });
   }
+});
+
+// A double click would otherwise create a thing twice, or collide with its own first click.
+const sentAt = new WeakMap();
+on("submit", "form[method=post]", (form, event) => {
+  if (event.defaultPrevented) return;
+  if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
+  else sentAt.set(form, event.timeStamp);
 });
 
 on("dragenter", ".dropzone", (zone) => zone.classList.add("dragging"));

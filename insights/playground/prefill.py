@@ -7,7 +7,7 @@ from uuid import UUID
 from django.http import QueryDict
 
 from insights.access import find_insight
-from insights.releases.access import find_release, publications_in
+from insights.releases.access import find_release, revisions_in
 from insights.releases.forms import whole_number
 from teams.errors import NotFound
 from teams.models import Project
@@ -35,12 +35,9 @@ def _recorded(project: Project, retrieval_id: str) -> dict[str, Any]:
 
 
 def _rule_test(project: Project, link: QueryDict) -> dict[str, Any]:
-    insight, release = (
-        find_insight(project, link.get("insight", "")),
-        find_release(project, whole_number(link, "source")),
-    )
-    held = publications_in(project, release).filter(revision__insight=insight).select_related("revision").first()
-    tests = dict(enumerate((held.revision if held else insight.latest).tests))
+    insight = find_insight(project, link.get("insight", ""))
+    release = find_release(project, whole_number(link, "source"))
+    tests = dict(enumerate(revisions_in(release, [insight]).get(insight.pk, insight.latest).tests))
     if (test := tests.get(whole_number(link, "test") or 0)) is None:
         raise NotFound(f"{insight.slug} has no such test.")
     return _query(test["task"], test["context"])

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from insights.access import insights_of
 from insights.models import Insight, Revision, Status
-from insights.releases.access import find_release, publications_in
+from insights.releases.access import find_release, revisions_in
 from insights.rules.explanation import Explanation
 from insights.rules.selection import Reason
 from insights.serving.preview import preview
@@ -90,7 +90,6 @@ def _find(project: Project, sought: str) -> list[str]:
 
 def _rows(project: Project, release: int, explanations: list[Explanation]) -> dict[str, Row]:
     insights = {each.slug: each for each in insights_of(project).filter(slug__in=[each.id for each in explanations])}
-    held = publications_in(project, release).filter(revision__insight__in=insights.values()).select_related("revision")
-    revisions = {publication.revision.insight_id: publication.revision for publication in held}
+    revisions = revisions_in(release, insights.values())
     pairs = ((explanation, insights[explanation.id]) for explanation in explanations)
     return {insight.slug: Row(why, insight, revisions.get(insight.pk, insight.latest)) for why, insight in pairs}

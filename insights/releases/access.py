@@ -1,9 +1,11 @@
 """How releases and channels are reached: always through their project."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Collection
+
+from django.db.models import Q
 
 from insights.actions.publishing import bank_of
-from insights.models import DEFAULT_CHANNEL, Channel, Publication
+from insights.models import DEFAULT_CHANNEL, Channel, Insight, Publication, Revision
 from teams.errors import NotFound
 from teams.models import Project
 
@@ -28,6 +30,13 @@ def find_release(project: Project, number: int | None) -> int:
     return newest if number is None else number
 
 
-def publications_in(project: Project, release: int) -> QuerySet[Publication]:
-    """What the release serves."""
-    return project.publications.filter(Q(until=None) | Q(until__gt=release), since__lte=release, withdrawn=False)
+def served_in(release: int) -> Q:
+    """Picks the publications that a release serves."""
+    return Q(Q(until=None) | Q(until__gt=release), since__lte=release, withdrawn=False)
+
+
+def revisions_in(release: int, insights: Collection[Insight]) -> dict[int, Revision]:
+    """The wording in which the release serves each of these insights, if it does, by the insight's primary key."""
+    # Naming the project too would make SQLite walk all its publications.
+    held = Publication.objects.filter(served_in(release), revision__insight__in=insights).select_related("revision")
+    return {publication.revision.insight_id: publication.revision for publication in held}

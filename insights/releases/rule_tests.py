@@ -5,7 +5,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from insights.releases.access import publications_in
+from insights.releases.access import served_in
+from insights.rules.explanation import Explanation
 from insights.rules.selection import is_expired
 from insights.serving.answering import choose
 from insights.serving.explaining import Sight, explain
@@ -39,7 +40,7 @@ class RuleTestRun:
 
 def run_rule_tests(project: Project, release: int) -> RuleTestRun:
     """The tests of retired and expired rules are left out: they could never pass again."""
-    held = publications_in(project, release)
+    held = project.publications.filter(served_in(release))
     tested = held.exclude(revision__tests=[]).values_list(
         "revision__insight__slug", "revision__expires", "revision__tests"
     )
@@ -53,9 +54,14 @@ def run_rule_tests(project: Project, release: int) -> RuleTestRun:
         if any(rule.id == id for rule, _ in choice.selection.served) != test["served"]:
             failed += 1
             if len(failures) < MAX_FAILURES_LISTED:
-                why = explain(choice, [id], Sight.ALL_RULES)[0].message
+                why = _why(explain(choice, [id], Sight.ALL_RULES)[0])
                 failures.append(Failure(id, index, test["task"], test["context"], test["served"], why))
     return RuleTestRun(release, len(tests), failed, failures)
+
+
+def _why(explanation: Explanation) -> str:
+    unmet = [clause for clause in explanation.clauses if clause.depth == 0 and clause.outcome != "met"]
+    return " ".join([explanation.message, *(f"It needs: {each.text}. {each.found}".strip() for each in unmet)])
 
 
 def require_passing_tests(project: Project, release: int) -> None:

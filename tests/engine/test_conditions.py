@@ -153,6 +153,12 @@ def test_a_condition_is_described_and_explained_clause_by_clause():
         (0, "met", "region was “no”."),
         (0, "unknown", "seats was “ten”, which is not a number."),
         (0, "unmet", "user was “ann”, and letter case counts here."),
-        (0, "unknown", ""),
-        (1, "unknown", "plan was not sent. Did you mean “Plan”?"),
+        (0, "unknown", "plan was not sent. Did you mean “Plan”?"),
+    ]
+    clauses = explain_condition({"not": {"any": [{"a": 1}, {"b": 2}]}}, Facts("", {"a": 1}))
+    assert [(clause.depth, clause.text, clause.outcome) for clause in clauses] == [
+        (0, "not", "unmet"),
+        (1, "any of", "met"),
+        (2, "a is 1", "met"),
+        (2, "b is 2", "unknown"),
     ]

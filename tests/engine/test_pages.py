@@ -91,3 +91,27 @@ def test_pages_escape_what_users_wrote_and_keep_their_number_of_queries(project,
         return counts
 
     assert count_queries(range(1, 6)) == count_queries(range(6, 16))
+
+
+def test_the_buttons_on_the_releases_page_say_how_they_went(project, signed_in, owner, add_insight):
+    def press(path, **fields):
+        return client.post(f"/p/{project.slug}/releases/channels/{path}", fields, follow=True).text
+
+    client = signed_in(owner)
+    add_insight("Greet.")
+    assert "Created canary." in press("", name="Canary", gated="on")
+    assert "begins with a letter" in press("", name="7")
+    add_insight("Thank.")
+    add_insight("Apologise.", tests=[{"task": REFUND}], condition={"region": "de"})
+    assert "It needs: region is de. region was not sent." in press("canary/promote/", release=3, percent=100)
+    assert "disabled" in client.get(f"/p/{project.slug}/releases/3/tests/").text
+    assert "must be a whole number" in press("canary/promote/", release=2, percent="half")
+    assert "25% of canary gets release 2." in press("canary/promote/", release=2, percent=25)
+    assert "/canary/rollback/?release=1" in press("canary/promote/", release=2, percent=100)
+    for _ in range(2):
+        assert "canary is back at release 1" in press("canary/rollback/?release=1")
+    assert client.get(f"/p/{project.slug}/releases/channels/canary/delete/").status_code == 405
+    assert "Deleted canary." in press("canary/delete/")
+    assert client.get(f"/p/{project.slug}/releases/compare/?from=3&to=1", follow=True).context["diff"].counts == {
+        "removed": 2
+    }

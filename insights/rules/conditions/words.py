@@ -59,6 +59,8 @@ def _explain(node: Condition, facts: Facts, depth: int) -> Iterator[Clause]:
     outcome = _OUTCOMES[node.evaluate(facts)]
     if isinstance(node, KeyTest | Presence):
         yield Clause(depth, _describe(node), outcome, _found(node, facts, outcome))
+    elif isinstance(node, Not) and isinstance(node.part, KeyTest | Presence):
+        yield Clause(depth, _describe(node), outcome, _found(node.part, facts, _OUTCOMES[node.part.evaluate(facts)]))
     elif isinstance(node, Not):
         yield Clause(depth, "not", outcome)
         yield from _explain(node.part, facts, depth + 1)

@@ -19,7 +19,7 @@ import click
 from tokenizers import Tokenizer
 
 from benchmarks.tokens_plot import draw_curves
-from m2client.chain import RECALL_TOOL_OPENAI, SummaryChain, compact_messages
+from m2client.chain import SummaryChain, compact_messages
 from m2client.chain.lines import describe_call
 from m2client.prompt import render_prompt
 from m2client.trajectory import Trajectory
@@ -27,6 +27,7 @@ from trajectories.reading import Found, read_logs, source_files
 
 SYSTEM_PROMPT_TOKENS = 1500
 WINDOW = 5
+FLOOR = "chain with no lines"
 LONG_RUN_STEPS = 12
 # Fewer runs than this make a curve that follows one run's pages.
 FEWEST_RUNS_DRAWN = 5
@@ -104,7 +105,7 @@ def tokens_with_history(task: str, turns: list[Turn], count: Count, window: int,
 def tokens_with_chain(task: str, turns: list[Turn], count: Count, *, written: bool) -> list[int]:
     """The recorded agents were not asked for summaries. With `written`, their own notes and goals stand in."""
     chain = SummaryChain(task, insights=INSIGHT_BLOCK)
-    fixed = SYSTEM_PROMPT_TOKENS + count(chain.system_prompt) + count(json.dumps(RECALL_TOOL_OPENAI))
+    fixed = SYSTEM_PROMPT_TOKENS + count(chain.system_prompt)
     inputs = []
     for turn in turns:
         inputs.append(fixed + count(chain.context()))
@@ -112,6 +113,12 @@ def tokens_with_chain(task: str, turns: list[Turn], count: Count, *, written: bo
         chain.record(f"Summary: [{notes[0]}] [{notes[-1]}]" if written and notes else "", "; ".join(turn.actions))
         chain.observe(turn.observation)
     return inputs
+
+
+def tokens_with_no_past(task: str, turns: list[Turn], count: Count) -> list[int]:
+    """The least that any chain could take: insights, instruction and the current observation."""
+    fixed = SYSTEM_PROMPT_TOKENS + count(SummaryChain(task, insights=INSIGHT_BLOCK).system_prompt) + count(task)
+    return [fixed, *(fixed + count(turn.observation) for turn in turns[:-1])]
 
 
 def replay_browsing(runs: list[Found], count: Count, *, reasoning: bool) -> dict[str, list[list[int]]]:
@@ -123,6 +130,7 @@ def replay_browsing(runs: list[Found], count: Count, *, reasoning: bool) -> dict
             inputs["five observations"].append(tokens_with_history(task, turns, count, WINDOW, reasoning=reasoning))
             inputs["chain, derived lines"].append(tokens_with_chain(task, turns, count, written=False))
             inputs["chain, agent's notes"].append(tokens_with_chain(task, turns, count, written=True))
+            inputs[FLOOR].append(tokens_with_no_past(task, turns, count))
     return inputs
 
 
@@ -199,7 +207,7 @@ def main(corpus: Path, tokenizer: str, reasoning: bool, plot: Path | None) -> No
             f"{recall.dropped / recall.needed:24.1%}{recall.kept_tokens / recall.raw_tokens:21.1%}"
         )
     if plot:
-        plot.write_text(draw_curves({name: mean_by_step(runs) for name, runs in inputs.items()}))
+        plot.write_text(draw_curves({name: mean_by_step(runs) for name, runs in inputs.items() if name != FLOOR}))
 
 
 if __name__ == "__main__":

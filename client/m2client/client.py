@@ -1,6 +1,7 @@
 """The client that agents use. Unless it is strict, it logs its failures and never raises them."""
 
 import logging
+import os
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,7 @@ class QueryOptions(TypedDict, total=False):
     max_tokens: int | None
     channel: str | None
     release: int | None
+    caller: str | None
 
 
 class _BaseClient:
@@ -39,15 +41,17 @@ class _BaseClient:
         url: str | None = None,
         api_key: str | None = None,
         *,
-        timeout: float = TIMEOUT_SECONDS,
+        timeout: float | None = None,
         strict: bool = False,
         max_stale: float = MAX_STALE_SECONDS,
         max_spool_bytes: int = MAX_SPOOL_BYTES,
         folder: Path | str | None = None,
     ) -> None:
-        """`url`, `api_key` and `folder` default to M2_URL, M2_API_KEY and M2_CLIENT_DIR. Times are in seconds."""
-        self.timeout = timeout
+        """The defaults come from M2_URL, M2_API_KEY, M2_TIMEOUT and M2_CLIENT_DIR. Times are in seconds."""
         self.strict = strict
+        self.timeout = TIMEOUT_SECONDS
+        with self._forgiving("M2_TIMEOUT is not a number of seconds"):
+            self.timeout = timeout or float(os.environ.get("M2_TIMEOUT") or TIMEOUT_SECONDS)
         self.connection: Connection | None = None
         with self._forgiving("The agent runs without insights"):
             self.connection = Connection(Api(url, api_key), folder, max_stale, max_spool_bytes)

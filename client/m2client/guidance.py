@@ -13,6 +13,7 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     max_tokens: int | None = None
     channel: str | None = None
     release: int | None = None
+    caller: str | None = None
 
 
 class Insight(msgspec.Struct, frozen=True):

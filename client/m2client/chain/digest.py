@@ -25,7 +25,7 @@ _IDENTIFYING_KEY = re.compile(r"(?:(?:^|[_ -])(?i:id|key|code|number|name|path|u
 _IDENTIFYING_NAME = re.compile(r"\d{3}")
 _NUMBER_OR_FLAG = re.compile(r"-?[\d.]+|true|false|yes|no", re.I)
 _TIME_OF_DAY = re.compile(r"(?:^|[T ])\d\d:\d\d")
-_TERM = re.compile(r"[\w#$€£/~](?:[\w@%+=/.:?&#-]*[\w/])?")
+_TERM = re.compile(r"[\w#$€£/~](?:[\w@%+=/.:?&#-]{0,200}[\w/])?")
 _IDENTIFIER = re.compile(r"[^\W\d][_#-]?\d|\d[^\W\d]\w*\d|\d-\d+-\d|://|\w@\w|^#\d\d|^[$€£]\d|/\w[\w-]*\.[a-z]{1,4}\b")
 _LONG_NUMBER = re.compile(r"\d{6,}")
 
@@ -72,15 +72,17 @@ class Digester:
         self.note(gist)
         return f"{gist} {self.identifiers(observation, MAX_TOKENS_FROM_TEXT)}".rstrip()
 
-    def values(self, observation: str, max_tokens_from_text: int) -> str:
-        """The digest without a gist, for a step that has a summary."""
+    def values(self, observation: str, max_tokens_from_text: int, next_observation: str) -> str:
+        """The digest without a gist, for a step that has a summary. What is still on the page can wait."""
         structured = self._of_json(observation, estimate_tokens(observation))
-        return self.identifiers(observation, max_tokens_from_text) if structured is None else structured
+        if structured is not None:
+            return structured
+        return self.identifiers(observation, max_tokens_from_text, frozenset(_TERM.findall(next_observation)))
 
-    def identifiers(self, text: str, max_tokens: int) -> str:
+    def identifiers(self, text: str, max_tokens: int, in_view: frozenset[str] = frozenset()) -> str:
         kept = []
         for term in dict.fromkeys(_TERM.findall(text)):
-            if not 3 < len(term) <= MAX_VALUE_CHARS or term in self._carried:
+            if not 3 < len(term) <= MAX_VALUE_CHARS or term in self._carried or term in in_view:
                 continue
             if (_IDENTIFIER.search(term) or _LONG_NUMBER.fullmatch(term)) and (
                 cost := estimate_tokens(term)

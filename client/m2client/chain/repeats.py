@@ -7,14 +7,21 @@ from m2client.chain.digest import looks_failed
 
 TRIES_BEFORE_NOTICE = 3
 _ADVICE = "Unless you are waiting for a change, try another way or say what blocks you."
-_NOTHING_FOUND = re.compile(
-    r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match(?:es)?|hits)\b|\b(?:not|nothing) found\b", re.I
-)
+_NO_RESULTS = re.compile(r"\b(?:no|0|zero) (?:\w+ )?(?:results?|match(?:es)?|hits)\b", re.I)
+# In a long observation, such as a source file, these words are about something else.
+_NOT_FOUND = re.compile(r"\b(?:not|nothing) found\b", re.I)
+_SHORT_CHARS = 300
 _CALL_NAME = re.compile(r"\s*([\w.]*)")
 
 
 def has_notice(observation: str) -> bool:
     return observation.endswith(_ADVICE)
+
+
+def _is_fruitless(observation: str) -> bool:
+    if observation.strip() in ("[]", "{}") or looks_failed(observation) or _NO_RESULTS.search(observation):
+        return True
+    return len(observation) <= _SHORT_CHARS and bool(_NOT_FOUND.search(observation))
 
 
 class RepeatWatch:
@@ -29,8 +36,7 @@ class RepeatWatch:
         tool = _CALL_NAME.split(action, maxsplit=1)[1].lower()
         is_new = outcome not in self._seen
         self._seen.add(outcome)
-        is_fruitless = observation.strip() in ("[]", "{}") or looks_failed(observation)
-        if is_fruitless or _NOTHING_FOUND.search(observation):
+        if _is_fruitless(observation):
             self._fruitless_tries[tool] += 1
             if not is_new:
                 return f"Note: you have done exactly this before, and it came to nothing then too. {_ADVICE}"

@@ -16,6 +16,10 @@ MAX_CARRIED_TOKENS = 40
 _OUR_TAG = re.compile(r"<(?=/?\s{0,8}(?:observation|history|task|constraints|user)\b)", re.I)
 
 
+def _as_text(untrusted: str) -> str:
+    return _OUR_TAG.sub("&lt;", untrusted)
+
+
 class SummaryChain:
     """At each step: `observe(...)`, send `messages()` to the model, and `record(...)` its reply."""
 
@@ -28,6 +32,7 @@ class SummaryChain:
         self._observations: list[str] = []
         self._current = ""
         self._state = ""
+        self._open_line: int | None = None
         self._notice = ""
         self._unanswered: Step | None = None
         self._digester = Digester()
@@ -61,18 +66,25 @@ class SummaryChain:
         written = parse_summary(reply)
         action = action or (written.action if written else reply.strip().rpartition("\n")[2])
         summary = written or Summary(derive_state(self._current), clip(action, MAX_DERIVED_CHARS) or "no action")
+        self._carry_values()
         self._observations.append(self._current)
         self._digester.note(str(summary))
-        values = self._digester.values(self._current, MAX_CARRIED_TOKENS)
         shown = summary._replace(state="as before") if summary.state == self._state else summary
         self._state = summary.state
-        line = f"{len(self._observations)}. {shown}" + (f" Seen: {values}" if values else "")
-        self.lines.append(_OUR_TAG.sub("&lt;", line))
+        self._open_line = len(self.lines)
+        self.lines.append(_as_text(f"{len(self._observations)}. {shown}"))
         tool = re.split(r"\W", action.strip(), maxsplit=1)[0] or "act"
         self._unanswered = Step(role="agent", text=reply, tool=tool, arguments=action, state=summary.state)
         self.steps.append(self._unanswered)
         self._current = self._notice = ""
         return summary
+
+    def _carry_values(self) -> None:
+        """Finish the newest line with the values that went out of view with its observation."""
+        if self._open_line is not None:
+            if values := self._digester.values(self._observations[-1], MAX_CARRIED_TOKENS, self._current):
+                self.lines[self._open_line] += _as_text(f" Seen: {values}")
+            self._open_line = None
 
     def recall(self, number: int) -> str:
         """The observation that line `number` stands for: the answer to the recall tool."""
@@ -80,11 +92,12 @@ class SummaryChain:
 
     def context(self) -> str:
         """The user message. What changes comes last, so that the rest can be cached."""
+        self._carry_values()
         sections = {
             "task": self.task,
             "constraints": "\n".join(self._pinned),
             "history": "\n".join(self.lines),
-            "observation": _OUR_TAG.sub("&lt;", self._current),
+            "observation": _as_text(self._current),
         }
         tagged = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
         return "\n".join(filter(None, [*tagged, self._notice]))

@@ -47,7 +47,8 @@ def _add_rules(event: dict[str, Any], context: dict[str, Any]) -> None:
     client = Client()
     if not task or not client.connection:
         return
-    guidance = client.insights(task, {"agent": "claude-code", "repo": _repository_name(event.get("cwd", ""))} | context)
+    context = {"agent": "claude-code", "repo": _repository_name(event.get("cwd", ""))} | context
+    guidance = client.insights(task, context, caller=str(event["session_id"]))
     # A backlog is sent by the next upload, not while the user waits.
     client.connection.sender.stop()
     given_file = _given_file(client.connection.folder, event)

@@ -41,9 +41,10 @@ _STAND_IN = re.compile(
     r"|str|string|bytes|int|bool|any|text|(?:new |old |confirm )?pass(?:word)?|passwd|secret|token)"
 )
 _CODE = re.compile(
-    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+|[(\[{=>:].*|(?:~|\.{0,2})/[a-z_.]+(?:/[\w.-]+)+|https?://.*"
-    r"|(?i:[a-z_]*(?:password|passwd|pwd|secret|token|key|auth)[a-z_]*\d?)"
+    r"(?:[a-z_][a-z0-9_.]*|[A-Za-z_.]+)(?:[(\[]|\)[.(\[]).*|[a-z_]+\d?(?:\.[A-Za-z_]\w*)+|[A-Za-z_]+(?:\.[A-Za-z_]+)+"
+    r"|[(\[{=>:].*|(?:~|\.{0,2})/[a-z_.]+(?:/[\w.-]+)+|https?://.*"
 )
+_VARIABLE = re.compile(r"(?:[a-z_]+\d?_?)?(?:password|passwd|pwd|secret|token|key|auth)[a-z_]*\d?", re.I)
 _VALUE = re.compile(
     r"""\\+"(?P<escaped>[^"\n]*?)(?:\\+"|$)|[bru]?"(?P<double>(?:[^"\\\n]|\\.)*+)(?:"|$)"""
     r"""|[bru]?'(?P<single>(?:[^'\\\n]|\\.)*+)(?:'|$)|["'`]?(?P<bare>(?:[^\s"'`\\&;,<]|[&;,](?![\w.-]{1,40}=|[\s"'\\]|$))++)"""
@@ -134,10 +135,16 @@ def _is_code_or_prose(name: str, joint: str, value: re.Match[str]) -> bool:
     is_annotation = value.string.startswith((" = ", " | "), value.end())
     if is_annotation or is_stand_in(value["bare"]) or is_stand_in(bare) or _CODE.fullmatch(bare):
         return True
+    # What follows a word, or the spaces around "=", tell a line of code or prose from a line of settings.
+    goes_on = value["bare"] != bare or bool(_MORE_WORDS.match(value.string, value.end()))
+    in_code = " =" in joint or goes_on
+    if _VARIABLE.fullmatch(bare) and (in_code or "_" in bare or _CASE_CHANGE.search(bare)):
+        return True
     if not bare.replace("_", "").isalpha() or looks_random(bare):
         return False
-    goes_on = value["bare"] != bare or bool(_MORE_WORDS.match(value.string, value.end()))
-    return kind_of_name(name) != "password" or " =" in joint or (goes_on and not joint.endswith("=")) or "_" in bare
+    if kind_of_name(name) != "password":
+        return True
+    return in_code and not (joint.endswith("=") and value.string.startswith(" ", value.end()))
 
 
 def _header_value(text: str, start: int) -> Span | None:

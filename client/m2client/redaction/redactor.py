@@ -1,8 +1,10 @@
 """Walk text, JSON and trajectories, and put placeholders where the detectors point."""
 
 import hashlib
+import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
@@ -108,6 +110,12 @@ class Redactor:
             }
         if isinstance(value, list | tuple):
             return [self._value(item, name, secrets) for item in value]
+        if name == "arguments" and isinstance(value, str) and value.startswith("{"):
+            # OpenAI's calls hold their arguments as JSON in a string.
+            with suppress(ValueError, RecursionError):
+                arguments = json.loads(value)
+                if (redacted := self._value(arguments, "", secrets)) != arguments:
+                    return json.dumps(redacted, ensure_ascii=False)
         if name and type(value) in (str, int) and (label := _label_for_name(name)):
             literal = str(value)
             if self._is_sensitive(label, name, literal):

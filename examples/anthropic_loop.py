@@ -1,0 +1,40 @@
+"""Both memories in a plain Anthropic loop. Needs `anthropic`, ANTHROPIC_API_KEY, M2_URL and M2_API_KEY."""
+
+import os
+
+import shop
+from anthropic import Anthropic
+
+from m2client import SUMMARY_INSTRUCTION, Client, compact_messages, recall_observation
+from m2client.chain import RECALL_TOOL, RECALL_TOOL_ANTHROPIC
+
+model = os.environ.get("MODEL", "claude-haiku-4-5")
+tools = [
+    {"name": name, "description": tool.__doc__, "input_schema": shop.SCHEMAS[name]} for name, tool in shop.TOOLS.items()
+]
+
+with Client() as m2, Anthropic() as anthropic:
+    run = m2.start(shop.TASK, {"agent": "support"})
+    messages = [{"role": "user", "content": shop.TASK}]
+
+    def answer(call):
+        if call.name == RECALL_TOOL:
+            return recall_observation(messages, **call.input)
+        return shop.TOOLS[call.name](**call.input)
+
+    for _ in range(shop.MAX_STEPS):
+        reply = anthropic.messages.create(
+            model=model,
+            max_tokens=2048,
+            system=f"{shop.SYSTEM}\n\n{run.prompt}\n\n{SUMMARY_INSTRUCTION}",
+            messages=compact_messages(messages),
+            tools=[*tools, RECALL_TOOL_ANTHROPIC],
+        )
+        messages.append({"role": "assistant", "content": reply.content})
+        calls = [block for block in reply.content if block.type == "tool_use"]
+        if not calls:
+            print("".join(block.text for block in reply.content if block.type == "text"))
+            break
+        results = [{"type": "tool_result", "tool_use_id": call.id, "content": answer(call)} for call in calls]
+        messages.append({"role": "user", "content": results})
+    run.finish(shop.succeeded(), messages)

@@ -1,0 +1,37 @@
+"""Both memories in a plain OpenAI loop. Needs `openai`, OPENAI_API_KEY, M2_URL and M2_API_KEY."""
+
+import json
+import os
+
+import shop
+from openai import OpenAI
+
+from m2client import SUMMARY_INSTRUCTION, Client, compact_messages, recall_observation
+from m2client.chain import RECALL_TOOL, RECALL_TOOL_OPENAI
+
+model = os.environ.get("MODEL", "gpt-5-mini")
+tools = [
+    {"type": "function", "function": {"name": name, "description": tool.__doc__, "parameters": shop.SCHEMAS[name]}}
+    for name, tool in shop.TOOLS.items()
+]
+
+with Client() as m2, OpenAI() as openai:
+    run = m2.start(shop.TASK, {"agent": "support"})
+    messages = [
+        {"role": "system", "content": f"{shop.SYSTEM}\n\n{run.prompt}\n\n{SUMMARY_INSTRUCTION}"},
+        {"role": "user", "content": shop.TASK},
+    ]
+    for _ in range(shop.MAX_STEPS):
+        answer = openai.chat.completions.create(
+            model=model, messages=compact_messages(messages), tools=[*tools, RECALL_TOOL_OPENAI]
+        )
+        reply = answer.choices[0].message
+        messages.append(reply)
+        if not reply.tool_calls:
+            print(reply.content)
+            break
+        for call in reply.tool_calls:
+            name, arguments = call.function.name, json.loads(call.function.arguments)
+            result = recall_observation(messages, **arguments) if name == RECALL_TOOL else shop.TOOLS[name](**arguments)
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+    run.finish(shop.succeeded(), messages)

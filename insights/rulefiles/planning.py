@@ -100,7 +100,7 @@ def _compare(step: Step, rule: Wanted, history: History, mode: Mode) -> tuple[Ac
             return Action.KEEP, "The file marks it as retired, but an import retires nothing."
         return _retire(history, entry.base, "The file marks it as retired.")
     if not entry.id and insight.latest.fingerprint == rule.fingerprint:
-        step.wording = history.completed(entry.wording)
+        step.wording = history.completed(rule)
     same = history.revision_with(digest(step.wording))
     if same and same.pk in (insight.latest_id, insight.live_id):
         if returning:

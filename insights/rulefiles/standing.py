@@ -49,10 +49,10 @@ class History:
         ]
         return next((edit for edit in reversed(edits) if edit.number <= latest.number), None)
 
-    def completed(self, wording: Wording) -> Wording:
+    def completed(self, rule: Wanted) -> Wording:
         """A rule without an id speaks only of the fields that it has: Markdown knows nothing of examples."""
         return self.insight.latest.wording.model_copy(
-            update={name: getattr(wording, name) for name in wording.model_fields_set - {"trigger", "rule"}}
+            update={name: getattr(rule.entry.wording, name) for name in rule.stated}
         )
 
 

@@ -20,6 +20,8 @@ class Wanted:
     fingerprint: str
     # The file's own id, or one that follows from the wording.
     id: str
+    # The fields that the file speaks of.
+    stated: set[str]
 
 
 @dataclass
@@ -47,7 +49,8 @@ def gather(project: Project, files: list[RuleFile]) -> Contents:
         for entry in file.entries:
             wording = without_secrets(entry.wording, redactor)
             said = fingerprint(wording)
-            rule = Wanted(file.name, replace(entry, wording=wording), said, entry.id or id_from(wording, said[:10]))
+            id = entry.id or id_from(wording, said[:10])
+            rule = Wanted(file.name, replace(entry, wording=wording), said, id, entry.wording.model_fields_set)
             try:
                 check_id(rule.id)
             except Refusal as refusal:

@@ -23,6 +23,7 @@ _DESCRIBING = _any_of(
 _PRESCRIBING = _any_of(
     "rules?|style|conventions?|guidelines?|guidance|practices|standards?|principles|polic(?:y|ies)|requirements"
     "|instructions|preferences|constraints|formatting|naming|tone|gotchas|pitfalls|always|do"
+    "|commits?|versioning|imports?|security|safety|error handling|performance"
 )
 _FORBIDDING = re.compile(
     r"\W*(?:(?:what|things|patterns|mistakes|pitfalls) (?:\w+ ){0,2}(?:not|never|avoid)\b.*"
@@ -30,7 +31,9 @@ _FORBIDDING = re.compile(
     r"|(?:forbidden|prohibited|banned|disallowed|not allowed|bad|anti-?patterns?|common mistakes)\b.*)\W*",
     re.IGNORECASE,
 )
-_PROCEDURE = _any_of("process|procedure|steps?|workflow|flow|how to|in order|sequence|releas(?:e|ing)|adding|setup|to")
+_PROCEDURE = _any_of(
+    "process|procedure|steps?|workflow|flow|how to|in order|sequence|releas(?:e|ing)|adding|setup|to|contribut\\w+"
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,12 @@ class Headings:
 
     @property
     def prescribe(self) -> bool:
-        return bool(_PRESCRIBING.search(self.nearest)) or forbids(self.nearest)
+        return bool(_PRESCRIBING.search(self.nearest)) or bool(self.prohibition)
+
+    @property
+    def prohibition(self) -> str:
+        """The heading, if any, that makes this a list of things not to do."""
+        return next((title for _, title in reversed(self.path) if forbids(title)), "")
 
 
 def forbids(title: str) -> bool:

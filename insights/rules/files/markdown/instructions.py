@@ -20,9 +20,14 @@ _CIRCUMSTANCE = re.compile(
 )
 # After a word that could be a verb, these show that it was a noun: "Test files are ...", "Build tool: ...".
 _AS_A_NOUN = re.compile(
-    r" (?:of|is|are|was|has|have|can|will|for)\b"
+    r" \(| (?:of|is|are|was|has|have|can|will|for)\b"
     r"|(?: (?!(?:the|an?|that|what|which|how|why|if|it|they|there|you|all)\b)[\w/-]+){1,2}"
     r" (?:is|are|was|were|has|have|lives?|contains?|includes|uses|provides|handles|runs|happens)\b"
+)
+_CONDITION = re.compile(r"(?:when(?:ever)?|if|before|after) ", re.IGNORECASE)
+# Finds the command in "If it fails run the linter", where no comma marks it.
+_VERB_WITH_OBJECT = re.compile(
+    r"(?<!you)(?<!we)(?<!to)(?<!they)(?<!I)(?<!not)(?<!rs) ([a-z]+)(?= (?:the|an?|it|them)\b)"
 )
 _CLAUSE_END = re.compile(r"[.!?;:](?:\s|$)|\s(?:-{1,2}|→)\s|[—–\n]")
 _FUNCTION_WORDS = frozenset("the and to of for with is are not use when it that be you or".split())  # noqa: SIM905
@@ -59,14 +64,15 @@ def opens_with_command(clause: str) -> bool:
 def is_instruction(text: str) -> bool:
     prose = plain(text)
     # A line break inside a sentence is only wrapping.
-    prose = re.sub(r"\n[ \t]*(?=[a-z(]|CODE)", " ", prose)
+    prose = re.sub(r"\n[ \t]*+(?=[a-z(]|CODE)", " ", prose)
     return bool(_DIRECTIVE.search(prose)) or any(map(_commands, _CLAUSE_END.split(prose)))
 
 
 def _commands(clause: str) -> bool:
     clause = clause.strip(" -")
     parts = clause.split(", ") if _CIRCUMSTANCE.match(clause) else [clause]
-    return any(map(opens_with_command, parts))
+    unmarked = (found[1] for found in _VERB_WITH_OBJECT.finditer(clause)) if _CONDITION.match(clause) else ()
+    return any(map(opens_with_command, parts)) or any(verb in _VERBS for verb in unmarked)
 
 
 def is_circumstance(text: str) -> bool:

@@ -14,9 +14,11 @@ _SHELL = re.compile(r"[`~]{3,} *(?:bash|sh|shell|zsh|console|powershell)\n(?!\S+
 _EXAMPLE = re.compile(r"\W*(?:here(?:'s| is| are) |an? |for )*(?:examples?|e\.g|good|bad|wrong|correct|or)\b", re.I)
 _NUMBERED_RULE = re.compile(r"\b(?:rule|item|point|step) #?(\d{1,9})\b", re.IGNORECASE)
 _COMMAND_ITEM = re.compile(r"[^`:\n]{1,60}:\W{0,3} `[\w./-]+(?: [^`]+|\.sh)`|`[a-z][\w-]* [^`]+` +[-—–:]")
+_COMMAND_TABLE = re.compile(r".*\b(?:command|rule|instruction|guideline|do|use)s?\b", re.IGNORECASE)
 _CATALOGUE_ITEM = re.compile(r"\W{0,2}`[^` ]+`\W{0,2}(?::| +[-—–] )")
 _ABOUT_THE_FILE = re.compile(r"\W*(?:this (?:file|document|guide)|you are an?)\b", re.IGNORECASE)
-_NEGATION = re.compile(r"\b(?:not|never|no|avoid|don't|instead)\b", re.IGNORECASE)
+_ANNOUNCES_RULES = re.compile(r"\b(?:these|following|key) (?:\w+ )?(?:rules|guidelines|principles|conventions)\b", re.I)
+_NEGATION = re.compile(r"\b(?:do not|not|never|no|avoid|don't)\b", re.IGNORECASE)
 
 
 @dataclass
@@ -48,10 +50,9 @@ class Section:
         return self.passages
 
     def _add(self, line: int, text: str, is_rule: bool, number: int = 0) -> None:
-        nearest = self._headings.nearest
-        if is_rule and forbids(nearest) and not _NEGATION.search(plain(text)[:40]):
+        if is_rule and self._headings.prohibition and not _NEGATION.match(plain(text)):
             # Taken from under "Don't", the bullet "Push to main" would say the opposite.
-            text = f"{nearest}: {text}"
+            text = f"{self._headings.prohibition}: {text}"
         self.passages.append(passage := Passage(line, text, self._headings, is_rule))
         self._numbered[number] = passage
         self._last_rule = passage if is_rule else None
@@ -71,14 +72,17 @@ class Section:
 
     def _list(self, block: Block, lead_in: Block | None) -> None:
         headings, lead = self._headings, lead_in.text if lead_in else ""
-        instructions = [is_instruction(item.text) and not _CATALOGUE_ITEM.match(item.text) for item in block.items]
+        instructions = [self._instructs(item) for item in block.items]
         mostly = sum(instructions) * 2 >= len(instructions)
         is_heading = _is_label(lead) or (mostly and is_circumstance(lead))
         if is_heading:
             self._headings = self._outer.under(LABEL_DEPTH, lead)
         steps = block.items[0].number and (names_a_procedure(lead or headings.nearest) or is_circumstance(lead))
         whole = f"{lead}\n{block.text}".strip()
-        separable = not lead or (is_heading and (mostly or self._headings.prescribe or _commands(block)))
+        if mostly and not is_heading and _ANNOUNCES_RULES.search(lead) and not _is_qualified(lead):
+            self._add(lead_in.line if lead_in else block.line, lead, False)
+            lead = ""
+        separable = not lead or (is_heading and (mostly or self._headings.prescribe))
         if len(whole) <= MAX_RULE_CHARS and (steps or not separable):
             self._headings = self._outer if is_heading else headings
             is_rule = is_instruction(lead) or is_circumstance(lead) or mostly or any(map(_insists, block.items))
@@ -90,9 +94,16 @@ class Section:
                 self._headings = self._outer.under(LABEL_DEPTH, lead)
             by_company = (mostly or self._headings.prescribe) and not self._headings.describe
             for item, instructs in zip(block.items, instructions, strict=True):
-                is_rule = instructs or _insists(item) or _COMMAND_ITEM.match(item.text) or (by_company and item.text)
-                self._add(item.line, item.text, bool(is_rule), item.number)
+                if self._last_rule and item.text.startswith("Example"):
+                    self._last_rule.text += f"\n{item.text}"
+                elif item.text:
+                    self._add(item.line, item.text, instructs or by_company or _insists(item), item.number)
         self._headings = self._outer if lead else headings
+
+    def _instructs(self, item: Block) -> bool:
+        if self._headings.describe and _CATALOGUE_ITEM.match(item.text):
+            return False
+        return is_instruction(item.text) or bool(_COMMAND_ITEM.match(item.text))
 
     def _completes_last_rule(self, block: Block) -> bool:
         last = self._last_rule
@@ -109,7 +120,7 @@ class Section:
         if shown and shown.is_rule and len(shown.text) + len(text) < MAX_RULE_CHARS:
             shown.text += f"\n{text}"
             return
-        commands = _SHELL.match(block.text) or (block.kind == "table" and "command" in block.text[:80].casefold())
+        commands = _SHELL.match(block.text) or (block.kind == "table" and _COMMAND_TABLE.match(block.text))
         by_itself = not self._headings.describe and (commands or self._headings.prescribe)
         self._add((lead_in or block).line, text, bool(is_instruction(lead) or is_circumstance(lead) or by_itself))
 
@@ -119,12 +130,13 @@ def _insists(item: Block) -> bool:
     return is_instruction(item.text.partition(". ")[2]) or bool(re.search(r"(?i)\b(must|never|do not)\b", item.text))
 
 
-def _commands(block: Block) -> bool:
-    return any(_COMMAND_ITEM.match(item.text) for item in block.items)
+def _is_qualified(lead: str) -> bool:
+    """Whether the items of its list would mean something else without it."""
+    return bool(_NEGATION.search(lead) or re.search(r"(?i)\b(?:when|if|unless|only|for|in)\b", lead))
 
 
 def _ends_open(text: str) -> bool:
-    return not plain(text).endswith((".", "!", "?", ")"))
+    return not plain(text).endswith((".", "!", "?", ")")) and " = " not in plain(text)
 
 
 def _is_label(text: str) -> bool:

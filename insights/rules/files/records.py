@@ -55,7 +55,10 @@ def read_record(place: str, record: Any) -> Entry | Problem:
     if not isinstance(record, dict):
         return Problem(place, "A rule is a text, or a mapping with a `rule` field.")
     if isinstance(record, Located) and record.repeated:
-        return Problem(place, f"`{record.repeated[0]}` is given twice. Is the dash before the next rule missing?")
+        return Problem(
+            place,
+            f"`{record.repeated[0]}` is given twice. Is a dash missing before the next rule, or should it be a list?",
+        )
     if is_reme(record):
         return entry_from(place, reme_fields(record))
     if "rule" in record:
@@ -65,4 +68,7 @@ def read_record(place: str, record: Any) -> Entry | Problem:
     positions, values = match_fields(record), list(record.values())
     if "rule" not in positions:
         return entry_from(place, record) if Wording.model_fields.keys() & record.keys() else Problem(place, NO_RULE)
+    if isinstance(record, Located) and (unknown := set(range(len(values))) - set(positions.values())):
+        # YAML is written by hand, for us. Other tools' banks, with fields of their own, come as JSON.
+        return Problem(place, f"{list(record)[min(unknown)]}: unknown field.")
     return entry_from_cells(place, {field: values[position] for field, position in positions.items()})

@@ -34,6 +34,8 @@ class _Loader(yaml.CSafeLoader):
         mapping = Located((str(key), value) for key, value in self.construct_mapping(node, deep=True).items())
         mapping.line = node.start_mark.line + 1
         mapping.repeated = [key for key, following in pairwise(keys) if key == following]
+        if isinstance(condition := mapping.get("condition"), Located):
+            mapping.repeated += condition.repeated
         return mapping
 
 

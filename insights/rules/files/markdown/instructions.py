@@ -7,7 +7,7 @@ _VERBS = frozenset(Path(__file__).with_name("verbs.txt").read_text(encoding="utf
 _DIRECTIVE = re.compile(
     r"\b(?:must|should|shall|never|always|do not|don't|avoid|prefer(?:red)?|make sure|be sure|ensure|please"
     r"|needs? to|ha(?:ve|s) to|(?:is|are) (?:required|mandatory|expected)|required (?:for|before|on|in)|forbidden"
-    r"|prohibited|not (?:allowed|permitted)|may not|belongs? in|go(?:es)? in|you(?: can| may| need|'ll need)"
+    r"|prohibited|not (?:allowed|permitted)|may not|when to use|only (?:when|if)|belongs? in|go(?:es)? in|you(?: can| may| need|'ll need)"
     r"|we (?:use|keep|follow|want|require|write))\b",
     re.IGNORECASE,
 )
@@ -24,6 +24,7 @@ _AS_A_NOUN = re.compile(
     r"|(?: (?!(?:the|an?|that|what|which|how|why|if|it|they|there|you|all)\b)[\w/-]+){1,2}"
     r" (?:is|are|was|were|has|have|lives?|contains?|includes|uses|provides|handles|runs|happens)\b"
 )
+_PHRASAL_VERB = re.compile(r"(?:(?:ask|check|look|wait|aim|search) for|go (?:to|through|back|with))\b")
 _CONDITION = re.compile(r"(?:when(?:ever)?|if|before|after) ", re.IGNORECASE)
 # Finds the command in "If it fails run the linter", where no comma marks it.
 _VERB_WITH_OBJECT = re.compile(
@@ -56,7 +57,7 @@ def opens_with_command(clause: str) -> bool:
     if len(words) < 2:
         return False
     verb, rest = words[0].casefold().rstrip(",").partition("/")[0], " " + " ".join(words[1:])
-    if verb == "no" or (verb in _VERBS and words[1] == "for" and verb in ("ask", "check", "look", "wait", "aim")):
+    if verb == "no" or _PHRASAL_VERB.match(verb + rest):
         return True
     return verb.removeprefix("re-") in _VERBS and not _AS_A_NOUN.match(rest)
 

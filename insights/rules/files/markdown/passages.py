@@ -10,12 +10,15 @@ from insights.rules.limits import MAX_RULE_CHARS
 
 LABEL_DEPTH = 7
 MAX_LABEL_WORDS = 6
-_SHELL = re.compile(r"[`~]{3,} *(?:bash|sh|shell|zsh|console|powershell)\n(?!\S+/\S* +#)")
-_EXAMPLE = re.compile(r"\W*(?:here(?:'s| is| are) |an? |for )*(?:examples?|e\.g|good|bad|wrong|correct|or)\b", re.I)
+_SHELL = re.compile(r"[`~]{3} *+(?:bash|sh|shell|zsh|console|powershell)\n(?!\S+/\S* +#)")
+_EXAMPLE = re.compile(
+    r"\W*(?:here(?:'s| is| are) |an? |for )*(?:examples?|usage|e\.g|good|bad|wrong|correct|or)\b", re.I
+)
+_EXCEPTION = re.compile(r"\W*(?:exceptions?\W*:|except\b|however\b|otherwise\b|or\b)", re.IGNORECASE)
 _NUMBERED_RULE = re.compile(r"\b(?:rule|item|point|step) #?(\d{1,9})\b", re.IGNORECASE)
 _COMMAND_ITEM = re.compile(r"[^`:\n]{1,60}:\W{0,3} `[\w./-]+(?: [^`]+|\.sh)`|`[a-z][\w-]* [^`]+` +[-—–:]")
 _COMMAND_TABLE = re.compile(r".*\b(?:command|rule|instruction|guideline|do|use)s?\b", re.IGNORECASE)
-_CATALOGUE_ITEM = re.compile(r"\W{0,2}`[^` ]+`\W{0,2}(?::| +[-—–] )")
+_CATALOGUE_ITEM = re.compile(r"\W{0,2}(?:`[^` ]+`|\w+(?: \w+)?)\W{0,2}(?::| +[-—–] )")
 _ABOUT_THE_FILE = re.compile(r"\W*(?:this (?:file|document|guide)|you are an?)\b", re.IGNORECASE)
 _ANNOUNCES_RULES = re.compile(r"\b(?:these|following|key) (?:\w+ )?(?:rules|guidelines|principles|conventions)\b", re.I)
 _NEGATION = re.compile(r"\b(?:do not|not|never|no|avoid|don't)\b", re.IGNORECASE)
@@ -55,23 +58,30 @@ class Section:
             text = f"{self._headings.prohibition}: {text}"
         self.passages.append(passage := Passage(line, text, self._headings, is_rule))
         self._numbered[number] = passage
-        self._last_rule = passage if is_rule else None
+        # One remark may stand between a rule and its example.
+        self._last_rule = next((each for each in reversed(self.passages[-2:]) if each.is_rule), None)
 
     def _paragraph(self, block: Block, following: Block | None) -> Block | None:
         """Returns what introduces the block that follows, if anything does."""
         pieces = _separate_lines(block)
         last = pieces[-1]
         introduces = following and following.kind != "paragraph" and (_is_label(last.text) or _ends_open(last.text))
-        if following and not introduces and len(pieces) == 1 and _is_label(last.text) and last.text.startswith("**"):
+        titles = (_is_label(last.text) and last.text.startswith("**")) or _opens_circumstance(last.text)
+        if following and titles and not introduces and len(pieces) == 1:
             self._headings = self._outer.under(LABEL_DEPTH, last.text)
             return None
         for piece in pieces[:-1] if introduces else pieces:
+            if self.passages and self.passages[-1].is_rule and _EXCEPTION.match(piece.text):
+                self.passages[-1].text += f"\n{piece.text}"
+                continue
             about = _ABOUT_THE_FILE.match(piece.text) and not is_instruction(piece.text.partition(". ")[2])
             self._add(piece.line, piece.text, is_instruction(piece.text) and not about)
         return last if introduces else None
 
     def _list(self, block: Block, lead_in: Block | None) -> None:
         headings, lead = self._headings, lead_in.text if lead_in else ""
+        if not lead and headings.nearest.casefold().startswith("when to use"):
+            lead = f"{headings.nearest}:"
         instructions = [self._instructs(item) for item in block.items]
         mostly = sum(instructions) * 2 >= len(instructions)
         is_heading = _is_label(lead) or (mostly and is_circumstance(lead))
@@ -103,11 +113,11 @@ class Section:
     def _instructs(self, item: Block) -> bool:
         if self._headings.describe and _CATALOGUE_ITEM.match(item.text):
             return False
-        return is_instruction(item.text) or bool(_COMMAND_ITEM.match(item.text))
+        return is_instruction(item.text) or bool(_COMMAND_ITEM.match(item.text) or _SHELL.search(item.text))
 
     def _completes_last_rule(self, block: Block) -> bool:
         last = self._last_rule
-        return bool(last and last.line + last.text.count("\n") + 1 == block.line)
+        return bool(last and last is self.passages[-1] and last.line + last.text.count("\n") + 1 == block.line)
 
     def _exhibit(self, block: Block, lead_in: Block | None) -> None:
         """Code or a table stays with the rule that it shows."""
@@ -133,6 +143,10 @@ def _insists(item: Block) -> bool:
 def _is_qualified(lead: str) -> bool:
     """Whether the items of its list would mean something else without it."""
     return bool(_NEGATION.search(lead) or re.search(r"(?i)\b(?:when|if|unless|only|for|in)\b", lead))
+
+
+def _opens_circumstance(text: str) -> bool:
+    return plain(text).endswith(":") and "\n" not in text and is_circumstance(text)
 
 
 def _ends_open(text: str) -> bool:

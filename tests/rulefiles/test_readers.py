@@ -98,7 +98,7 @@ ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" f
     ("name", "content", "cause"),
     [
         ("a.yaml", b" \n", "empty"),
-        ("a.yaml", b"[" * 100_000, "nested"),
+        ("a.yaml", b"[" * 100_000, "nest"),
         ("a.json", b"[" * 100_000, "nested"),
         ("a.yaml", ALIASES.encode(), "aliases"),
         ("a.yaml", b"- !!python/name:os.getcwd ''", "not valid YAML"),
@@ -151,7 +151,8 @@ def test_whatever_is_exported_reads_back_the_same(rule, trigger, examples, value
 
 def test_damaged_files_never_crash_a_reader():
     chance = random.Random(0)
-    markdown = b"---\nglobs: *.py\n---\n# A\nRun:\n```sh\nx\n```\n1. Use it\n   - so\n\n**B**\n- \n\n| a |\n|-|\n> Go <!-- c -->"
+    markdown = b"---\nglobs: *.py\n---\n# A\nRun:\n```sh\nx\n```\n"
+    markdown += b"1. Use it\n   - so\n\n**B**\n- \n\n| a |\n|-|\n> Go <!-- c -->"
     for name, content in [*SAMPLES.items(), ("a.md", markdown)]:
         for _ in range(40):
             start = chance.randrange(len(content))

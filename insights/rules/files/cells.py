@@ -29,14 +29,14 @@ def _priority(text: str) -> int | str:
     return _PRIORITY_WORDS.get(text.casefold(), re.sub(r"[.,]0{1,2}$", "", text).replace("−", "-"))
 
 
-def _day(text: str) -> date:
+def read_day(text: str) -> date:
     year_first, dotted = re.match(r"\d{4}", text), re.match(r"\d{1,2}\.\d", text)
     orders = [False] if year_first else [True] if dotted else [True, False]
     # Two defaults show up a part that was left out.
     defaults = [datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03")]
     try:
         days = {
-            dates.parse(text[:MAX_DATE_CHARS], default, dayfirst=order, ignoretz=True).date()
+            dates.parse(text[:MAX_DATE_CHARS], default=default, dayfirst=order, ignoretz=True).date()
             for order in orders
             for default in defaults
         }
@@ -69,7 +69,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "always": _flag,
     "enabled": _flag,
     "priority": _priority,
-    "expires": _day,
+    "expires": read_day,
     "condition": _structure,
     "tests": _structure,
     "examples": _lines,

@@ -3,7 +3,7 @@ import io
 from collections.abc import Iterator
 from itertools import islice
 
-from insights.rules.files.entries import Reading, Unreadable
+from insights.rules.files.entries import Problem, Reading
 from insights.rules.files.limits import MAX_ROWS_ABOVE_HEADER
 from insights.rules.files.tables import Row, header_fit, read_table
 
@@ -24,19 +24,21 @@ def separator_of(text: str) -> str | None:
 
 
 def read_csv(text: str) -> Reading:
-    return read_table(_rows(text, separator_of(text) or ","))
+    # Strict, since a quote that is never closed would silently swallow the rules after it.
+    reader = csv.reader(io.StringIO(text), delimiter=separator_of(text) or ",", skipinitialspace=True, strict=True)
+    problems = []
 
+    def rows() -> Iterator[Row]:
+        while True:
+            line = reader.line_num + 1
+            try:
+                yield next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                cause = f"Lines {line} to {reader.line_num} are not valid CSV ({error}). Check the quotes."
+                problems.append(Problem(f"line {line}", cause))
+                yield []
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    # Strict, since a quote that is never closed would swallow the rules after it.
-    rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        line = rows.line_num + 1
-        try:
-            yield next(rows)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            raise Unreadable(
-                f"The CSV cannot be read from here on: {error}. Check the quotes.", f"line {line}"
-            ) from None
+    yield from read_table(rows())
+    yield from problems

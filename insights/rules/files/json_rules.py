@@ -5,6 +5,8 @@ from insights.rules.files.entries import Problem, Reading
 from insights.rules.files.limits import MAX_NESTING
 from insights.rules.files.records import read_record, read_records
 
+SYNTAX_HINT = "JSON allows no comments, code fences or trailing commas."
+
 
 def read_json(text: str) -> Reading:
     """One JSON document, or one on each line."""
@@ -25,7 +27,7 @@ def _parse(text: str, lines_above: int) -> Any:
     try:
         return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        cause = f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+        cause = f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}. {SYNTAX_HINT}"
         return Problem(f"line {lines_above + error.lineno}", cause)
     except ValueError:
         return Problem(f"line {lines_above + 1}", "The JSON holds a number that is too long to read.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from insights.rules.files.cells import entry_from_cells
+from insights.rules.files.cells import entry_from_cells, read_day
 from insights.rules.files.entries import Entry, Problem, Reading, entry_from
 from insights.rules.files.field_names import match_fields
 from insights.rules.files.reme import is_reme, reme_fields
@@ -64,7 +64,13 @@ def read_record(place: str, record: Any) -> Entry | Problem:
     if "rule" in record:
         # An unknown field is refused here: a misspelt `condition` would serve the rule to everyone.
         lists = {name: [record[name]] for name in _LIST_FIELDS if isinstance(record.get(name), str | dict)}
-        return entry_from(place, record | lists)
+        try:
+            day = (
+                {"expires": read_day(expires)} if isinstance(expires := record.get("expires"), str) and expires else {}
+            )
+        except ValueError as error:
+            return Problem(place, f"expires: {error}")
+        return entry_from(place, record | lists | day)
     positions, values = match_fields(record), list(record.values())
     if "rule" not in positions:
         return entry_from(place, record) if Wording.model_fields.keys() & record.keys() else Problem(place, NO_RULE)

@@ -7,7 +7,8 @@ _VERBS = frozenset(Path(__file__).with_name("verbs.txt").read_text(encoding="utf
 _DIRECTIVE = re.compile(
     r"\b(?:must|should|shall|never|always|do not|don't|avoid|prefer(?:red)?|make sure|be sure|ensure|please"
     r"|needs? to|ha(?:ve|s) to|(?:is|are) (?:required|mandatory|expected)|required (?:for|before|on|in)|forbidden"
-    r"|prohibited|not (?:allowed|permitted)|may not|when to use|only (?:when|if)|belongs? in|go(?:es)? in|you(?: can| may| need|'ll need)"
+    r"|prohibited|not (?:allowed|permitted)|may not"
+    r"|when to use|only (?:when|if)|belongs? in|go(?:es)? in|you(?: can| may| need|'ll need)"
     r"|we (?:use|keep|follow|want|require|write))\b",
     re.IGNORECASE,
 )

@@ -79,6 +79,10 @@ def test_an_upload_without_any_log_says_so():
     assert "no log among 2 files" in problem.cause
 
 
+def test_a_fence_or_a_comment_around_json_changes_nothing():
+    assert read(f"// exported today\n```json\n{json.dumps(THREE, indent=2)}\n```") == read(lines(*THREE))
+
+
 def test_byte_order_marks_and_nul_bytes_lose_nothing():
     runs, problems = read(
         b"\xef\xbb\xbf" + lines(THREE[0]) + b"\0\0\0\xef\xbb\xbf" + lines(THREE[1]).replace(b"w", b"w\0")
@@ -135,8 +139,9 @@ def test_where_the_buffer_ends_changes_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("layout", ["lines", "array", "document"])
-def test_memory_does_not_grow_with_the_file(tmp_path, layout):
-    records = [json.dumps(run_saying("word " * 12_000))] * 1000
+def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, layout):
+    monkeypatch.setattr(json_stream, "WHOLE_DOCUMENT_CHARS", json_stream.CHUNK_CHARS)
+    records = [json.dumps(run_saying("word " * 2000))] * 1000
     array = f"[{','.join(records)}]"
     layouts = {"lines": "\n".join(records), "array": array, "document": f'{{"trajectories": {array}}}'}
     (tmp_path / "log").write_text(layouts[layout])

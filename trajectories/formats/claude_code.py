@@ -31,6 +31,8 @@ def pieces(event: Record) -> Pieces:
         run += f"/{subagent or as_name(event.get('agentId')) or 'subagent'}"
     if dig(event, "attachment", "type") == "queued_command":
         event = event | {"type": "user", "message": {"content": event["attachment"].get("prompt")}}
+    elif role := dig(event, "message", "role"):
+        event = event | {"type": role}
     if event["type"] in ("user", "assistant"):
         for block in as_records(dig(event, "message", "content")):
             _drop_images(block)

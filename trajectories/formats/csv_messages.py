@@ -1,6 +1,8 @@
 """A CSV file with a row per message or tool call."""
 
-from datetime import UTC, datetime
+import re
+import unicodedata
+from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
@@ -15,6 +17,8 @@ from trajectories.formats.parts.values import as_time
 NO_VALUE = frozenset({"", "null", "none", "nan", "n/a", "na", "-", "#n/a"})
 NO_ERROR = frozenset({"false", "no", "n", "0", "0.0", "f"})
 MAX_DATE_CHARS = 40
+SPREADSHEET_DAYS = re.compile(r"[45][0-9]{4}(?:[.,][0-9]+)?")
+SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 NO_DATE = datetime(1972, 1, 1, tzinfo=UTC)
 
 
@@ -22,7 +26,7 @@ def pieces(record: Record) -> Pieces:
     row = record["csv_row"]
     if row is None:
         raise BadLog(record["fault"])
-    role = row["role"].lower().replace(" ", "_")
+    role = unicodedata.normalize("NFKC", row["role"]).lower().strip(".:").replace(" ", "_")
     if role not in ROLES and role not in RESULT_ROLES and role not in CALL_ROLES:
         raise BadLog("The row's role is not one of user, assistant, system or tool.")
     given = {column: cell for column, cell in row.items() if column == "text" or cell.lower() not in NO_VALUE}
@@ -79,6 +83,10 @@ def _order_of(times: list[datetime | None]) -> list[int]:
 def _time_in(cell: str, dayfirst: bool) -> datetime | None:
     if not cell or len(cell) > MAX_DATE_CHARS:
         return None
+    if SPREADSHEET_DAYS.fullmatch(cell):
+        return SPREADSHEET_EPOCH + timedelta(
+            seconds=round(timedelta(days=float(cell.replace(",", "."))).total_seconds())
+        )
     try:
         moment = as_time(cell) or parser.parse(cell, dayfirst=dayfirst and not cell[:4].isdigit(), default=NO_DATE)
         return moment.astimezone(UTC) if moment.year > NO_DATE.year else None

@@ -14,7 +14,7 @@ def pieces(record: Record) -> Pieces:
     waiting = [record]
     while waiting:
         run = waiting.pop()
-        waiting += as_records(run.get("child_runs"))
+        waiting += as_records(run.pop("child_runs", None))
         yield trace_id, {key: value for key, value in run.items() if value is not None} | {"trace_id": trace_id}
 
 

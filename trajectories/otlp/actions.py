@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.db import transaction
-from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.db.models import Count, Exists, Max, OuterRef, Q, Sum
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -71,8 +71,10 @@ def request_reading(project: Project) -> None:
 def due_traces(project: Project) -> list[str]:
     """Some of the traces that have unread spans and are over."""
     unread = project.span_batches.filter(is_read=False).values("trace_id")
-    traces = _by_trace(project.span_batches.filter(trace_id__in=unread)).annotate(
-        roots=Count("pk", filter=Q(has_root=True))
+    traces = (
+        project.span_batches.filter(trace_id__in=unread)
+        .values("trace_id")
+        .annotate(latest=Max("received_at"), roots=Count("pk", filter=Q(has_root=True)))
     )
     due = traces.filter(Q(roots__gt=0) | Q(latest__lt=timezone.now() - QUIET_AFTER))
     return list(due.values_list("trace_id", flat=True)[:TRACES_AT_ONCE])
@@ -112,10 +114,6 @@ def _store(project: Project, run: storage.Incoming, *, earlier: SpanBatch) -> Tr
 
 
 def erase_old_spans() -> None:
-    old = _by_trace(SpanBatch.objects.all()).annotate(unread=Count("pk", filter=Q(is_read=False)))
-    old = old.filter(latest__lt=timezone.now() - SPANS_KEPT, unread=0)
-    SpanBatch.objects.filter(is_read=True, trace_id__in=old.values("trace_id")).delete()
-
-
-def _by_trace(batches: QuerySet[SpanBatch]) -> QuerySet:
-    return batches.values("trace_id").annotate(latest=Max("received_at"))
+    is_wanted = Q(is_read=False) | Q(received_at__gte=timezone.now() - SPANS_KEPT)
+    wanted = SpanBatch.objects.filter(is_wanted, project=OuterRef("project"), trace_id=OuterRef("trace_id"))
+    SpanBatch.objects.exclude(is_wanted).exclude(Exists(wanted)).delete()

@@ -12,7 +12,8 @@ from trajectories.reading.json_stream import TOO_DEEP
 
 # A data address, or bare base64 that opens like a PNG, JPEG, GIF or WebP file.
 IMAGE = re.compile(
-    r"data:[\w/+.-]{1,80};base64,[\w+/=\\-]{16,}|(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/=]{60,}", re.ASCII
+    r"data:[\w/+.-]{1,80};base64,[\w+/=\\-]{16,}|(?<![A-Za-z0-9+/])(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/=]{60,}",
+    re.ASCII,
 )
 SUSPECT = (b"\\u0000", b";base64,", b"iVBORw0KGgo", b"/9j/", b"R0lGOD", b"UklGR")
 LONE_SURROGATE = re.compile("[\ud800-\udfff]")

@@ -9,7 +9,7 @@ from trajectories.formats.parts.format import BadLog, Format, Record
 from trajectories.reading import limits
 from trajectories.reading.containers import Entry
 from trajectories.reading.gathering import MISSHAPEN, Gatherer, Run
-from trajectories.reading.json_stream import TOO_DEEP, ArrayEnd, Damage, JsonStream, Value
+from trajectories.reading.json_stream import GAP, TOO_DEEP, ArrayEnd, Damage, JsonStream, Value
 from trajectories.reading.results import Found, Problem, Result, Skipped
 from trajectories.reading.text import Text
 from trajectories.reading.unknown import describe_text, describe_value, is_companion, not_recognised
@@ -41,6 +41,7 @@ class FileReader:
         self._problem_count = 0
         self._bad_in_a_row = 0
         self._first_unknown = ""
+        self._when_empty = "an empty list"
         self._unknown_events: list[Problem] = []
 
     def read(self) -> Iterator[Result]:
@@ -77,8 +78,10 @@ class FileReader:
             return JsonStream(self._text)
         for log_format in all_formats():
             if log_format.split_text and (records := log_format.split_text(head, self._text.lines())):
+                self._when_empty = "a header without rows"
                 return (Value(f"line {line}", record, len(str(record))) for line, record in records)
-        if JSON_LINE.search(head) and not is_companion(self._name):
+        after_comments = head[GAP.match(head).end() :]  # type: ignore[union-attr]
+        if JSON_START.match(after_comments) or (JSON_LINE.search(head) and not is_companion(self._name)):
             return JsonStream(self._text)
         self._first_unknown = describe_text(head)
         return []
@@ -144,7 +147,7 @@ class FileReader:
             if not self._alone and is_companion(self._name):
                 yield Skipped(self._name, "Not a log.")
             elif self._first_unknown or not (self._problems or self._text.cut_short):
-                yield Problem(self._name, "", not_recognised(self._first_unknown or "an empty list"))
+                yield Problem(self._name, "", not_recognised(self._first_unknown or self._when_empty))
             else:
                 yield from self._problems[:1]
             return

@@ -26,13 +26,15 @@ class Run:
     place: str
     pieces: list[Record] = field(default_factory=list)
     size: int = 0
+    # A session that was opened and never used leaves events behind, and that is no fault of the file.
+    is_gathered: bool = False
 
     def read(self) -> Iterator[Found | Problem]:
         try:
             if self.size > limits.MAX_RUN_CHARS:
                 raise BadLog(f"One run is larger than {limits.in_megabytes(limits.MAX_RUN_CHARS)}.")
             trajectory = self.log_format.trajectory_of(self.pieces)
-            if trajectory is None:
+            if trajectory is None or (self.is_gathered and not trajectory.steps):
                 return
             if not trajectory.steps:
                 raise BadLog(NO_STEPS)
@@ -66,7 +68,7 @@ class Gatherer:
         if hash(identity) in self._finished_early:
             self._finished_early.remove(hash(identity))
             yield Problem(run.file, run.place, FAR_APART)
-        gathered = self._open.setdefault(identity, Run(run.log_format, run.file, run.place))
+        gathered = self._open.setdefault(identity, Run(run.log_format, run.file, run.place, is_gathered=True))
         self._open.move_to_end(identity)
         if gathered.size > limits.MAX_RUN_CHARS:
             return

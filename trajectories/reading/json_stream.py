@@ -14,7 +14,8 @@ from trajectories.reading.text import Text, too_long
 CHUNK_CHARS = 256 * 1024
 # An error this near the end of the buffer may only be a literal or an escape that the buffer cuts in two.
 LONGEST_TOKEN = 16
-GAP = re.compile(r"[\s,\0\ufeff\x1a\x1e]*")
+# Between records: separators, padding, comment lines, and the fence around JSON that was copied from a chat.
+GAP = re.compile(r"(?:[\s,\0\ufeff\x1a\x1e]++|(?:```|//|#)[^\n]*+)*+")
 RECORD_START = r"[{\[]"
 NEXT_RECORD = re.compile(r"\n\{")
 BRACKETED_TEXT = re.compile(r"\[\w")
@@ -22,7 +23,7 @@ BRACKETED_TEXT = re.compile(r"\[\w")
 WHOLE_DOCUMENT_CHARS = 4 * limits.MB
 COLLECTION_KEYS = ("simulations", "resourceSpans", "batches", "data", "trajectories", "traces", "runs")
 COLLECTION_KEY = re.compile(rf'"(?:{"|".join(COLLECTION_KEYS)}|tasks)"\s?:\s?\[')
-CUT_OFF = "The record is cut off or is not JSON."
+CUT_OFF = "The record is cut off."
 TOO_DEEP = f"The JSON is nested more than {limits.MAX_NESTING} levels deep."
 DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _name: None)
 
@@ -154,11 +155,10 @@ class JsonStream:
                 size = end - self._position
                 self._advance(end)
                 return Value(place, value, size)
-            if not ran_out:
-                line = self._line + self._buffer.count("\n", self._position, error_position)
-                return Damage(place, f"Not valid JSON: {reason.lower()} on line {line}.")
-            if not self._fill():
-                return Damage(place, CUT_OFF)
+            line = self._line + self._buffer.count("\n", self._position, error_position)
+            is_cut_off = reason.startswith("Unterminated") or error_position >= len(self._buffer)
+            if not (ran_out and self._fill()):
+                return Damage(place, CUT_OFF if is_cut_off else f"Not valid JSON: {reason.lower()} on line {line}.")
 
     def _fill(self) -> bool:
         """Read on. Growing by a multiple keeps the repeated attempts at one large value linear in its size."""
@@ -186,6 +186,9 @@ class JsonStream:
 
     def _skip_to_line(self, opening: str) -> bool:
         pattern = re.compile(rf"\n(?={opening})")
+        if self._position > CHUNK_CHARS:
+            # Every JSON error counts the lines before it in the buffer.
+            self._buffer, self._position = self._buffer[self._position :], 0
         while not (found := pattern.search(self._buffer, self._position)):
             self._advance(max(self._position, len(self._buffer) - CHUNK_CHARS // 4))
             if not self._fill():

@@ -13,7 +13,7 @@ from trajectories.formats.parts.outcomes import as_outcome, outcome_in
 from trajectories.formats.parts.values import as_list, as_name, dig, first
 from trajectories.reading import limits
 from trajectories.reading.cleaning import clean_text
-from trajectories.reading.containers import Entry
+from trajectories.reading.containers import Entry, UploadTooLarge
 from trajectories.reading.gathering import MISSHAPEN
 from trajectories.reading.json_stream import DECODER
 from trajectories.reading.results import Found, Problem, Result
@@ -51,6 +51,7 @@ class Sidecars:
     _by_log: dict[tuple[str, str], Sidecar] = field(default_factory=dict)
     # SWE-bench reports, by folder and instance id.
     _reported: dict[tuple[str, str], Outcome] = field(default_factory=dict)
+    _size: int = 0
 
     def consider(self, entry: Entry) -> None:
         folder, file_name = posixpath.split(entry.name)
@@ -72,6 +73,11 @@ class Sidecars:
         self.files.add(entry.name)
 
     def _add(self, key: tuple[str, str], sidecar: Sidecar) -> None:
+        self._size += len(sidecar.task) + len(sidecar.task_id)
+        if self._size > limits.MAX_SIDECAR_TASKS_CHARS:
+            raise UploadTooLarge(
+                f"Its sidecars hold over {limits.in_megabytes(limits.MAX_SIDECAR_TASKS_CHARS)} of tasks."
+            )
         known = self._by_log.setdefault(key, sidecar)
         if known is not sidecar:
             # Files dropped without their folders can share a name.

@@ -10,6 +10,8 @@ INJECTED_TAG = re.compile(
     r"|(?:local-)?command-[a-z]{1,20}|bash-(?:input|stdout|stderr)|ide_[a-z_]{1,20}|[a-z-]{1,30}-hook|skill"
     r"|(?:task-|subagent_)notification|teammate-message|turn_aborted|user_shell_command)(?: [^<>]{0,300})?>"
 )
+# Each costs a search through the rest of the text.
+MAX_UNCLOSED_TAGS = 20
 INJECTED_OPENINGS = (
     "# AGENTS.md instructions for ",
     "This session is being continued from a previous conversation",
@@ -59,6 +61,8 @@ def _split_tags(text: str) -> list[Passage]:
         end = text.find(closing, tag.end())
         if end < 0:
             never_closed.add(tag[1])
+            if len(never_closed) > MAX_UNCLOSED_TAGS:
+                break
             continue
         typed.append(text[position : tag.start()])
         position = end + len(closing)

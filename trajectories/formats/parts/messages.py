@@ -58,6 +58,9 @@ def add_message(transcript: Transcript, message: Record) -> None:
         if is_item(message):
             add_item(transcript, message, "agent")
             return
+        if message.get("object") == "response":
+            add_messages(transcript, as_records(message.get("output")))
+            return
     speaker = speaker_of(message)
     content = first(message, *CONTENT_KEYS)
     if speaker in RESULT_ROLES and not is_item(first_item(content)):

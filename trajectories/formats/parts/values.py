@@ -66,7 +66,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, list) and all(_is_block(item) for item in value):
         return "\n".join(filter(None, map(as_text, value)))
     if _is_block(value):
-        return "" if value.get("type") in MEDIA_TYPES else value["text"]
+        return "" if value.get("type") in MEDIA_TYPES else as_text(value.get("text"))
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -74,7 +74,8 @@ def _is_block(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     kind = as_name(value.get("type"))
-    return kind in MEDIA_TYPES or (isinstance(value.get("text"), str) and ("text" in kind or len(value) == 1))
+    has_text = isinstance(value.get("text"), str) and ("text" in kind or len(value) == 1)
+    return has_text or kind in MEDIA_TYPES or (kind == "text" and value.keys() <= {"type", "text"})
 
 
 def decoded(value: Any) -> Any:

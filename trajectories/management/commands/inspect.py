@@ -1,3 +1,5 @@
+import io
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -20,6 +22,9 @@ class Command(BaseCommand):
         parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
 
     def handle(self, *args: Any, paths: list[Path], **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # JSON Lines is UTF-8 whatever the terminal's locale.
+            sys.stdout.reconfigure(encoding="utf-8")
         redactor = Redactor(settings.SECRET_KEY.encode())
         counts: Counter[type] = Counter()
         for result in read_logs(source_files(paths)):

@@ -42,5 +42,9 @@ class Job(models.Model):
         ]
 
     @property
+    def title(self) -> str:
+        return self.note or self.kind.replace("_", " ").capitalize()
+
+    @property
     def finished(self) -> bool:
         return self.state in (JobState.DONE, JobState.FAILED)

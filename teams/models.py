@@ -137,7 +137,13 @@ class AuditEntry(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["project", "-id"]), models.Index(fields=["project", "subject"])]
+        indexes = [
+            models.Index(fields=["project", "-id"]),
+            models.Index(fields=["project", "subject"]),
+            models.Index(
+                fields=["project", "created_at", "action"], condition=models.Q(actor_kind="user"), name="by_people"
+            ),
+        ]
 
 
 class AttemptCount(models.Model):

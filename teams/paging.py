@@ -1,6 +1,12 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 
+ROWS_PER_PAGE = 50
 MAX_PAGE_SIZE = 1000
 MAX_OFFSET = 10**9
 
@@ -14,3 +20,8 @@ class Paging(LimitOffsetPagination):
 
     def __init__(self) -> None:
         super().__init__(max_limit=MAX_PAGE_SIZE)
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
+    """For a page in the browser."""
+    return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))

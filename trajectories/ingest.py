@@ -28,7 +28,7 @@ def read_upload(upload: Upload) -> Work:
         records = read_logs([SourceFile(file.name, partial(open_sealed, file)) for file in files])
         for batch in _batches(islice(records, upload.records_read, None)):
             _store_batch(upload, batch, by_name)
-            yield Progress(upload.records_read, note="Reading")
+            yield Progress(upload.records_read, note="Reading logs")
         # Noted before the erasing, which a crash could leave half done.
         upload.options["read"] = True
         upload.save(update_fields=["options"])

@@ -168,6 +168,11 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["project", "-id"], name="teams_audit_project_29e6a3_idx"),
                     models.Index(fields=["project", "subject"], name="teams_audit_project_2ce74d_idx"),
+                    models.Index(
+                        condition=models.Q(("actor_kind", "user")),
+                        fields=["project", "created_at", "action"],
+                        name="by_people",
+                    ),
                 ],
             },
         ),

@@ -19,7 +19,7 @@ from teams.ratelimit import SIGN_INS_PER_ACCOUNT
 @login_required
 def home(request: UserRequest) -> HttpResponse:
     if memberships := memberships_of(request.user):
-        return redirect(f"/p/{memberships[0].project.slug}/")
+        return redirect("overview", memberships[0].project.slug)
     return redirect("project-new") if request.user.is_administrator else render(request, "teams/no_project.html")
 
 
@@ -33,7 +33,7 @@ def new_project(request: UserRequest) -> HttpResponse:
     with transaction.atomic():
         project = create_project(form.free_slug(), form.cleaned_data["name"], actor=request.user.actor)
         project.memberships.create(user=request.user, role=Role.ADMIN)
-    return redirect(f"/p/{project.slug}/")
+    return redirect("overview", project.slug)
 
 
 @login_required

@@ -66,4 +66,4 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         auth.login(request, user)
     else:
         return render(request, "teams/join.html", {"form": form, "invitation": invitation, "token": token})
-    return redirect(f"/p/{invitation.project.slug}/")
+    return redirect("overview", invitation.project.slug)

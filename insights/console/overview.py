@@ -1,0 +1,60 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from insights.console.activity import activity_plots
+from insights.models import Status
+from jobs.actions import retry_job
+from jobs.models import JobState
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+
+ROWS_SHOWN = 5
+JOBS_SHOWN = 20
+
+
+@member_view()
+def overview(request: MemberRequest, project: Project) -> HttpResponse:
+    statuses = dict(project.insights.values_list("status").annotate(Count("*")))
+    runs = project.trajectories.count()
+    if not (statuses or runs or project.uploads.exists()):
+        return redirect("start", project.slug)
+    waiting = project.insights.filter(pending=True).select_related("latest").order_by("skips", "-value", "pk")
+    context = {
+        "candidates": statuses.get(Status.CANDIDATE, 0),
+        "approved": statuses.get(Status.APPROVED, 0),
+        "runs": runs,
+        "most_valuable": waiting[:ROWS_SHOWN],
+        "channels": project.channels.exclude(release=None).select_related("project__bank"),
+        "last_query": project.retrievals.order_by("-created_at").values_list("created_at", flat=True).first(),
+    }
+    return render(request, "console/overview.html", context | _work(project))
+
+
+def _work(project: Project) -> dict[str, object]:
+    jobs = list(project.jobs.exclude(state=JobState.DONE).order_by("-pk")[:JOBS_SHOWN])
+    return {
+        "jobs": jobs,
+        "busy": any(not job.finished for job in jobs),
+        "uploads": project.uploads.select_related("job").order_by("-created_at")[:ROWS_SHOWN],
+    }
+
+
+@member_view()
+def work(request: MemberRequest, project: Project) -> HttpResponse:
+    return render(request, "console/overview.html#work", _work(project))
+
+
+@member_view()
+def activity(request: MemberRequest, project: Project) -> HttpResponse:
+    return render(request, "console/overview.html#activity", activity_plots(project))
+
+
+@member_view()
+@require_POST
+def retry(request: MemberRequest, project: Project, id: int) -> HttpResponse:
+    retry_job(get_object_or_404(project.jobs, pk=id), actor=request.user.actor)
+    messages.success(request, "The job will run again.")
+    return redirect("overview", project.slug)

@@ -1,0 +1,45 @@
+from django import forms
+from django.db.models import QuerySet
+from django.db.models.functions import Substr
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+from teams.paging import page_of
+from trajectories.models import Outcome, Trajectory
+
+SHOWN_TASK_LENGTH = 300
+
+
+class Filters(forms.Form):
+    q = forms.CharField(required=False, max_length=200)
+    outcome = forms.ChoiceField(required=False, choices=Outcome.choices)
+    source = forms.CharField(required=False, max_length=40)
+    calls = forms.ChoiceField(required=False, choices=[("failed", "With errors"), ("clean", "Without errors")])
+    upload = forms.UUIDField(required=False)
+
+    def apply(self, runs: QuerySet[Trajectory]) -> QuerySet[Trajectory]:
+        self.full_clean()
+        chosen = {name: value for name, value in self.cleaned_data.items() if value}
+        if calls := chosen.pop("calls", None):
+            runs = runs.filter(error_count__gt=0) if calls == "failed" else runs.filter(error_count=0)
+        if words := chosen.pop("q", None):
+            runs = runs.filter(task__icontains=words)
+        return runs.filter(**chosen)
+
+
+@member_view()
+def trajectories(request: MemberRequest, project: Project) -> HttpResponse:
+    filters = Filters(request.GET)
+    # Paged by key alone, which an index holds, so that a late page reads no more rows than the first.
+    page = page_of(request, filters.apply(project.trajectories.order_by("-pk")).values_list("pk", flat=True))
+    runs = Trajectory.objects.filter(pk__in=list(page)).defer("task", "context", "steps_json").order_by("-pk")
+    context = {
+        "page": page,
+        "runs": runs.annotate(opening=Substr("task", 1, SHOWN_TASK_LENGTH)),
+        "chosen": filters.cleaned_data,
+        "outcomes": Outcome.choices,
+        "sources": project.trajectories.order_by("source").values_list("source", flat=True).distinct(),
+    }
+    return render(request, "trajectories/list.html", context)

@@ -25,9 +25,7 @@ class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
             "trajectory_retention_days": "Days to keep trajectories",
             "retrieval_retention_days": "Days to keep retrievals",
         }
-        help_texts = {
-            "trajectory_retention_days": "Empty keeps them for good. Insights lose the quotes and examples of those that go."
-        }
+        help_texts = {"trajectory_retention_days": "Empty keeps them for good. Their quotes and examples go with them."}
 
 
 class EndUserForm(forms.Form):

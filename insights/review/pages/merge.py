@@ -26,7 +26,7 @@ def merge(request: MemberRequest, project: Project) -> HttpResponse:
     posted = request.POST
     refs = [read_ref(text) for text in posted.getlist("ref")]
     ids = [ref.id for ref in refs] if request.method == "POST" else request.GET.getlist("id")
-    sources = _sources(project, [id for id in ids + posted.get("add", "").split() if id != posted.get("remove")])
+    sources = _sources(project, [id for id in ids + posted.get("add", "").split() if id != posted.get("without")])
     typed = {name: posted[name] for name in ("trigger", "rule", "category", "condition") if name in posted}
     for source in sources:
         if source.slug == posted.get("use"):

@@ -17,6 +17,8 @@ from teams.api_auth import KeyAuth, KeyRequest
 
 router = Router(tags=["Releases and channels"], auth=KeyAuth("curate", "admin"))
 ADMIN = KeyAuth("admin")
+# What a call with no body means.
+TO_NEWEST, ONE_STEP = schemas.PromotionIn(), schemas.RollbackIn()
 
 
 @router.get("/conditions/schema", auth=None, tags=["Insights"])
@@ -99,14 +101,14 @@ def follow(request: KeyRequest, name: str) -> schemas.ChannelOut:
 
 
 @router.post("/channels/{name}/promote", auth=ADMIN, response=schemas.ChannelOut)
-def promote(request: KeyRequest, name: str, body: schemas.PromotionIn) -> schemas.ChannelOut:
+def promote(request: KeyRequest, name: str, body: schemas.PromotionIn = TO_NEWEST) -> schemas.ChannelOut:
     """Move a gated channel to a newer release. 409, with `failures`, if a rule test of that release fails."""
     project, actor = request.auth.project, request.auth.actor
     return _answer(request, channels.promote(project, name, body.release, percent=body.percent, actor=actor))
 
 
 @router.post("/channels/{name}/rollback", auth=ADMIN, response=schemas.ChannelOut)
-def roll_back(request: KeyRequest, name: str, body: schemas.RollbackIn) -> schemas.ChannelOut:
+def roll_back(request: KeyRequest, name: str, body: schemas.RollbackIn = ONE_STEP) -> schemas.ChannelOut:
     """End a rollout, or go back to an earlier release. The channel ends up gated."""
     return _answer(request, channels.roll_back(request.auth.project, name, body.release, actor=request.auth.actor))
 

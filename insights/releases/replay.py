@@ -1,6 +1,7 @@
 """Asks a channel's recent real queries again, of its release and of another, to show which answers would change."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -17,6 +18,7 @@ DEFAULT_REPLAYED = 100
 MAX_REPLAYED = 1000
 # Distinct queries are looked for among this many of the latest retrievals.
 MAX_RETRIEVALS_READ = 2000
+_PLACEHOLDER = re.compile(r"\[[a-z]+-[0-9a-f]{8}\]")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Replay:
     current_release: int
     release: int
     replayed: int
+    # How many of them lost a context value to redaction. A condition on that value cannot be replayed.
+    redacted: int
     changed: list[ChangedAnswer]
 
 
@@ -55,7 +59,8 @@ def replay(project: Project, channel: Channel, release: int, *, limit: int = DEF
         before, after = (_served(bank, alike[0], number) for number in (current, release))
         if before != after:
             changed.append(_compare(alike, before, after))
-    return Replay(current, release, len(queries), sorted(changed, key=lambda answer: -answer.times_asked))
+    redacted = sum(bool(_PLACEHOLDER.search(json.dumps(alike[0].context))) for alike in queries)
+    return Replay(current, release, len(queries), redacted, sorted(changed, key=lambda answer: -answer.times_asked))
 
 
 def _recent_queries(project: Project, channel: Channel) -> list[list[Retrieval]]:

@@ -16,16 +16,16 @@ class _Strict(BaseModel):
 
 class ChannelIn(_Strict):
     name: str
-    gated: bool = Field(False, description="Hold it at the newest release, instead of following approvals.")
+    gated: bool = Field(default=False, description="Hold it at the newest release, instead of following approvals.")
 
 
 class PromotionIn(_Strict):
-    release: int | None = Field(None, description="The newest if it is left out.")
-    percent: int = Field(100, description="Under 100, this stable share of callers gets the release.")
+    release: int | None = Field(default=None, description="The newest if it is left out.")
+    percent: int = Field(default=100, description="Under 100, this stable share of callers gets the release.")
 
 
 class RollbackIn(_Strict):
-    release: int | None = Field(None, description="The one that callers had before if it is left out.")
+    release: int | None = Field(default=None, description="The one that callers had before if it is left out.")
 
 
 class ChannelOut(BaseModel):

@@ -27,7 +27,7 @@ def ask(api):
 @pytest.fixture
 def move(api):
     def post(action, status=200, **body):
-        response = api.post(f"/channels/production/{action}", json=body)
+        response = api.post(f"/channels/production/{action}", json=body or None)
         assert response.status_code == status, response.text
         return response.json()
 
@@ -135,12 +135,12 @@ def test_replay_shows_only_the_real_queries_whose_answers_would_change(api, ask,
     for region in ("us", "us", "de"):
         ask(context={"region": region})
     ask("Book me a seat on a flight")
-    ask("Bake a lemon cake")
+    ask("Bake a lemon cake", context={"user": "ann@shop.test"})
     flush_retrievals()
     edit(api, "refund", 1, condition={"region": "de"})
 
     replay = api.get("/channels/production/replay").json()
-    assert (replay["current_release"], replay["release"], replay["replayed"]) == (2, 3, 4)
+    assert (replay["current_release"], replay["release"], replay["replayed"], replay["redacted"]) == (2, 3, 4, 1)
     assert [
         (each["context"], each["times_asked"], [[rule["id"] for rule in each[way]] for way in ("lost", "revised")])
         for each in replay["changed"]

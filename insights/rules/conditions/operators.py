@@ -166,25 +166,25 @@ class Comparison(Operator):
 class Above(Comparison):
     phrase = "is more than"
     help = "A number greater than this."
-    compare = operator.gt
+    compare = staticmethod(operator.gt)
 
 
 class AtLeast(Comparison):
     phrase = "is at least"
     help = "A number greater than or equal to this."
-    compare = operator.ge
+    compare = staticmethod(operator.ge)
 
 
 class Below(Comparison):
     phrase = "is less than"
     help = "A number less than this."
-    compare = operator.lt
+    compare = staticmethod(operator.lt)
 
 
 class AtMost(Comparison):
     phrase = "is at most"
     help = "A number less than or equal to this."
-    compare = operator.le
+    compare = staticmethod(operator.le)
 
 
 class VersionRange(Operator):

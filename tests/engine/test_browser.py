@@ -24,7 +24,7 @@ def test_an_admin_scopes_a_rule_explains_a_miss_promotes_and_rolls_back(project,
     expect(production).to_contain_text("Gated")
 
     page.goto(f"{home}/bank/refund/edit/")
-    press("Add a test")
+    press("Add a condition")
     page.get_by_label("Context key").last.fill("region")
     page.get_by_label("Values").last.fill("de, fr")
     press("Save and approve")

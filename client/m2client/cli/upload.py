@@ -59,7 +59,7 @@ def upload(paths: tuple[Path, ...], wait: bool, again: bool, as_json: bool) -> N
     batches = batches_of(files)
     total = sum(file.stat().st_size for batch in batches for file in batch)
     with connect() as api:
-        with click.progressbar(length=total, label=f"Sending {len(files):,} files", file=sys.stderr) as bar:
+        with click.progressbar(length=total, label=f"Sending files ({len(files):,})", file=sys.stderr) as bar:
             uploads = [_send(api, batch, root, bar.update, again=again) for batch in batches]
         if wait:
             with click.progressbar(uploads, label="Waiting for the server to read them", file=sys.stderr) as waiting:

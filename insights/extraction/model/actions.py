@@ -91,5 +91,5 @@ def _forget_readings(project: Project, scope: Scope) -> None:
         readings.delete()
         rewrites.delete()
     elif scope.retry:
-        readings.exclude(failed_at=None).update(windows_read=F("failed_at") - 1, failed_at=None)
+        readings.exclude(failed_at=None).update(windows_read=F("failed_at") - 1, last_step=0, failed_at=None)
         rewrites.filter(failed=True).delete()

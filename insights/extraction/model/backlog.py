@@ -106,17 +106,24 @@ class Backlog:
 
     def _unread_windows(self, reading: Pass, pk: int) -> list[Window]:
         windows = self._windows(pk, self.room)
-        return windows[self._already_read(reading, pk, len(windows)) :]
+        if not (windows and (read := self._reading(reading, pk))):
+            return windows
+        if (read.digest, read.windows) == (windows[0].digest, len(windows)):
+            return windows[self._windows_to_skip(read) :]
+        # It has grown, or the windows have another size now.
+        return [window for window in windows if window.lines[-1].index >= read.last_step or read.failed_at]
 
     def _comparison(self, pk: int) -> list[Call]:
         calls = side_by_side(self._windows(pk, self.room // 2), self._windows(self.partners[pk], self.room // 2))
-        return calls[self._already_read(CONTRAST, pk, len(calls)) :]
+        read = self._reading(CONTRAST, pk)
+        is_current = calls and read and (read.digest, read.windows) == (calls[0].windows[0].digest, len(calls))
+        return calls[self._windows_to_skip(read) :] if read and is_current else calls
 
-    def _already_read(self, reading: Pass, pk: int, windows: int) -> int:
-        current = {"digest": F("trajectory__digest"), "outcome": F("trajectory__outcome"), "windows": windows}
-        read = Reading.objects.filter(trajectory=pk, kind=reading.kind, **current).first()
-        if read is None or self.scope.again:
-            return 0
+    def _reading(self, reading: Pass, pk: int) -> Reading | None:
+        readings = Reading.objects.filter(trajectory=pk, kind=reading.kind, outcome=F("trajectory__outcome"))
+        return None if self.scope.again else readings.first()
+
+    def _windows_to_skip(self, read: Reading) -> int:
         return read.failed_at - 1 if self.scope.retry and read.failed_at else read.windows_read
 
     def _rewrite(self, pk: int) -> Call | None:

@@ -82,6 +82,8 @@ class Reading(models.Model):
     outcome = models.CharField(max_length=10)
     windows_read = models.PositiveIntegerField()
     windows = models.PositiveIntegerField()
+    # The index of the last step read, from which a trajectory that has grown is read on.
+    last_step = models.PositiveIntegerField(default=0)
     # The first window whose call failed.
     failed_at = models.PositiveIntegerField(null=True)
 

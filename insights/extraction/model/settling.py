@@ -78,8 +78,9 @@ def _close(extraction: Extraction, call: Call, *, failed: bool) -> None:
         if window.trajectory_id in remaining:
             number, windows = call.turn if call.reading is CONTRAST else (window.number, window.of)
             fields = {"digest": window.digest, "outcome": window.heading["outcome"], "windows": windows}
+            fields |= {"windows_read": number, "last_step": window.lines[-1].index}
             reading, _ = Reading.objects.update_or_create(
-                trajectory_id=window.trajectory_id, kind=call.reading.kind, defaults=fields | {"windows_read": number}
+                trajectory_id=window.trajectory_id, kind=call.reading.kind, defaults=fields
             )
             earlier = reading.failed_at if number > 1 else None
             reading.failed_at = earlier or (number if failed else None)

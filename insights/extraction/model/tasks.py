@@ -46,4 +46,7 @@ def _is_due(project: Project) -> bool:
         return True
     if latest.state != Ending.DONE:
         return latest.finished and timezone.now() - latest.spent_at > PAUSE_AFTER_TROUBLE
-    return bool(latest.chosen) or project.trajectories.filter(pk__gt=latest.last_trajectory).exists()
+    has_new = project.trajectories.filter(pk__gt=latest.last_trajectory).exists()
+    # Mining also follows when a trajectory grows or gets another outcome.
+    has_changed = project.jobs.filter(kind="mine", finished_at__gt=latest.created_at).exists()
+    return bool(latest.chosen) or has_new or has_changed

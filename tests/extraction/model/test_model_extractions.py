@@ -134,6 +134,16 @@ def test_only_new_changed_or_chosen_trajectories_are_read(model, api, store, ext
     assert tasks_read(again=True, trajectories=[second]) == ["2"]
 
 
+def test_a_run_that_has_grown_is_read_on_and_not_from_its_start(model, store, extract):
+    store(long_run(30, id="session"))
+    extract()
+    model.requests.clear()
+
+    assert len(store(long_run(33, id="session"))) == 1
+    assert extract()["calls"] <= 2
+    assert {"Remark 30", "Remark 31", "Remark 32"} <= remarks_read(model)
+
+
 def test_stopping_keeps_the_call_under_way_and_makes_no_other(model, store, extract, project, owner):
     store(long_run())
 

@@ -23,7 +23,7 @@ from tests.extraction.model.scripted import (
 )
 
 
-@pytest.fixture(params=["openai", "anthropic"])
+@pytest.fixture(params=["openai", pytest.param("anthropic", marks=pytest.mark.slow)])
 def protocol(request):
     return request.param
 

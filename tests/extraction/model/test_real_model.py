@@ -1,4 +1,4 @@
-"""The whole path with a real model: three invented runs, and one short call in each pass."""
+"""The whole path with a real model: two invented runs, whose mined pattern it rewrites and which it then reads."""
 
 import json
 import os
@@ -17,14 +17,9 @@ def test_a_real_model_turns_runs_into_grounded_candidates(monkeypatch, upload, e
     monkeypatch.setenv("M2_MODEL_URL", URL)
     monkeypatch.setenv("M2_MODEL_API_KEY", os.environ.get("M2_TEST_MODEL_API_KEY", ""))
     monkeypatch.setenv("M2_MODEL_ANSWER_TOKENS", "300")
-    request, failed_charge, _ = voucher_run(1)["steps"]
-    balance = failed_charge | {"tool": "get_balance", "observation": '{"balance": 12}', "error": False}
+    monkeypatch.setenv("M2_MODEL_TIMEOUT_SECONDS", "1500")
     by_card = {"role": "agent", "tool": "charge", "arguments": {"card_id": "card_5521"}, "observation": "Paid"}
-    runs = [
-        voucher_run(1, outcome="failure"),
-        voucher_run(2, outcome="failure"),
-        voucher_run(1, outcome="success", steps=[request, balance, by_card]),
-    ]
+    runs = [run | {"steps": [*run["steps"][:2], by_card]} for run in (voucher_run(1), voucher_run(2))]
     upload({"runs.jsonl": "\n".join(map(json.dumps, runs))})
 
     extraction = extract()

@@ -83,6 +83,7 @@ class Migration(migrations.Migration):
                 ("outcome", models.CharField(max_length=10)),
                 ("windows_read", models.PositiveIntegerField()),
                 ("windows", models.PositiveIntegerField()),
+                ("last_step", models.PositiveIntegerField(default=0)),
                 ("failed_at", models.PositiveIntegerField(null=True)),
                 (
                     "trajectory",

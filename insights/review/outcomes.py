@@ -1,15 +1,17 @@
 """From a button to its action, and from the decision to its toast."""
 
 from django.urls import reverse
+from django.utils.text import Truncator
 
 from insights.actions import reviewing
-from insights.models import Decision
+from insights.models import Decision, Insight
 from insights.review.forms.refs import read_ref
 from teams.access import MemberRequest
 from teams.errors import Refusal
 from teams.models import Project
 from teams.toasts import offer_undo
 
+NAMING_CHARS = 36
 PLAIN = {"approve": reviewing.approve_insights, "skip": reviewing.skip_insights, "restore": reviewing.restore_insights}
 WITH_REASON = {"reject": reviewing.reject_insights, "retire": reviewing.retire_insights}
 
@@ -24,8 +26,15 @@ def decide(request: MemberRequest, project: Project) -> None:
         decision = WITH_REASON[verb](project, refs, request.POST.get("reason", ""), actor=actor)
     else:
         raise Refusal(f"Choose one of: {', '.join([*PLAIN, *WITH_REASON])}.")
-    count = len(decision.before)
-    announce(request, decision, f"{decision.verb.capitalize()}{f' {count:,} insights' if count > 1 else ''}.")
+    announce(request, decision, f"{decision.verb.capitalize()} {_subject(decision)}")
+
+
+def _subject(decision: Decision) -> str:
+    """The queue has moved on by the time that the toast shows, so it says what it is about."""
+    if len(decision.before) > 1:
+        return f"{len(decision.before):,} insights."
+    rule = Insight.objects.values_list("latest__rule", flat=True).get(pk__in=list(decision.before))
+    return f"“{Truncator(rule).chars(NAMING_CHARS)}”"
 
 
 def announce(request: MemberRequest, decision: Decision, text: str) -> None:

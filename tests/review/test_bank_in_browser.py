@@ -50,7 +50,7 @@ def test_a_rule_is_found_by_meaning_retired_and_brought_back(page, base, add_ins
 
     page.get_by_role("button", name="Retire").click()
 
-    expect(page.locator("#toasts")).to_contain_text("Retired.")
+    expect(page.locator("#toasts")).to_contain_text("Retired “Check the delivery date")
     assert statuses() == {"refund": "retired", "lint": "approved"}
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#toasts")).to_contain_text("Undone.")

@@ -26,7 +26,7 @@ function here(item) {
 }
 
 function inTurn(request) {
-  requests = requests.then(request).then(settle);
+  requests = requests.then(request).then(settle).catch(reportError);
 }
 
 /** Ask the server, which answers with the list. Gives the status and the events of the answer. */

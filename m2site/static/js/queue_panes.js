@@ -15,7 +15,10 @@ export function paneFor(id, query = "") {
     pane = Object.assign(document.createElement("div"), { className: "pane", hidden: true, tabIndex: -1 });
     pane.dataset.id = id;
     container.append(pane);
-    loads.set(pane, fill(pane, `${address}${id}/${query}`));
+  }
+  // One that failed to load is still empty, and is tried again.
+  if (!pane.hasChildNodes() && !loads.has(pane)) {
+    loads.set(pane, fill(pane, `${address}${id}/${query}`).then(() => loads.delete(pane)));
   }
   return pane;
 }

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import secrets
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -42,7 +43,8 @@ class NewInsight:
 
 
 def fingerprint(wording: Wording) -> str:
-    said = [" ".join(text.casefold().split()).rstrip(".") for text in (wording.trigger, wording.rule)]
+    texts = (unicodedata.normalize("NFC", text) for text in (wording.trigger, wording.rule))
+    said = [" ".join(text.casefold().split()).rstrip(".") for text in texts]
     return hashlib.blake2b(json.dumps([*said, wording.condition], sort_keys=True).encode(), digest_size=16).hexdigest()
 
 
@@ -77,8 +79,10 @@ def _revision(insight: Insight, number: int, wording: Wording, actor: Actor) -> 
     )
 
 
-def create_insights(project: Project, batch: Sequence[NewInsight], *, actor: Actor) -> list[Insight]:
-    """Candidates, which a worker then embeds."""
+def create_insights(
+    project: Project, batch: Sequence[NewInsight], *, actor: Actor, embed: bool = True
+) -> list[Insight]:
+    """Candidates, which a worker then embeds. A caller that approves them at once, and so embeds, may say not to."""
     redactor = project.redactor(personal=False)
     insights, revisions = [], []
     for new in batch:
@@ -106,7 +110,8 @@ def create_insights(project: Project, batch: Sequence[NewInsight], *, actor: Act
         AuditEntry.objects.bulk_create(
             audit_entry(project, "insight.created", insight.slug, actor=actor, revision=1) for insight in insights
         )
-        enqueue(project, "embed")
+        if embed:
+            enqueue(project, "embed")
     for insight, revision in zip(insights, revisions, strict=True):
         insight.latest = revision
     return insights

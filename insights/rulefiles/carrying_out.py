@@ -39,7 +39,9 @@ def _write(project: Project, steps: Sequence[Step], mode: Mode, actor: Actor) ->
     with locked_bank(project):
         if added:
             batch = [NewInsight(step.wording, step.id, why=_why(step)) for step in added]
-            written += [insight.latest for insight in create_insights(project, batch, actor=actor)]
+            # Approving embeds them, and a second worker should not do the same meanwhile.
+            created = create_insights(project, batch, actor=actor, embed=not all(step.approve for step in added))
+            written += [insight.latest for insight in created]
         if changed:
             edits = {Ref.to(step.insight): step.wording for step in changed if step.insight}
             written += [insight.latest for insight in revise_insights(project, edits, actor=actor).insights]

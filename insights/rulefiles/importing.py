@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from insights.embedding.tasks import ENCODER_RETRY_SECONDS
 from insights.packs import Pack
 from insights.rulefiles.carrying_out import carry_out
 from insights.rulefiles.planning import CHANGING, Action, Mode, Step, batches, plan_all, plan_rules
 from insights.rulefiles.wanted import Contents, check_size, read_sealed
 from jobs.handlers import Progress, RetryLater, Work
 from teams.actor import Actor
-from teams.errors import Conflict
+from teams.errors import Conflict, Unavailable
 from teams.models import Project
 from trajectories.actions import accept_upload
 from trajectories.ingest import note_problem
@@ -69,6 +70,8 @@ def _take(upload: Upload, steps: Sequence[Step], mode: Mode) -> None:
         carry_out(upload.project, steps, mode, actor=Actor(upload.actor_kind, upload.actor))  # type: ignore[arg-type]
     except Conflict:
         raise RetryLater("Someone changed one of these rules just now.", seconds=1) from None
+    except Unavailable as error:
+        raise RetryLater(error.detail, seconds=ENCODER_RETRY_SECONDS) from error
     for step in steps:
         if step.action == Action.CONFLICT:
             note_problem(upload, step.file, step.place, f"{step.id}: {step.reason}")

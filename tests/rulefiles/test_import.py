@@ -1,4 +1,5 @@
 import json
+from itertools import islice
 
 import pytest
 from django.db import connection
@@ -8,6 +9,7 @@ from insights.actions.deciding import Ref
 from insights.actions.reviewing import reject_insights, retire_insights
 from insights.actions.writing import revise_insight
 from insights.packs import PACKS
+from insights.rulefiles.importing import import_pack, run_import
 from insights.rules.wording import Wording
 from trajectories.models import Chunk
 
@@ -150,3 +152,21 @@ def test_every_starter_pack_imports_whole(upload, project):
     result = upload({pack.path.name: pack.path.read_bytes() for pack in PACKS.values()}, "/insights/import")
     assert (result["insights"], result["problems"]) == (15 * len(PACKS), [])
     assert all(each.latest.trigger and each.latest.examples for each in project.insights.select_related("latest"))
+
+
+def test_a_starter_pack_answers_its_example_task_with_no_trajectory_at_all(project, owner, work, api):
+    pack = PACKS["customer-support"]
+    import_pack(project, pack, approve=True, actor=owner.actor)
+    work()
+    served = api.post("/insights/query", json={"task": pack.example_task}).json()["insights"]
+    assert "support-pending-or-settled" in [each["id"] for each in served]
+
+
+def test_an_import_that_is_cut_short_goes_on_where_it_stopped(api, project, work, monkeypatch):
+    monkeypatch.setattr("insights.rulefiles.planning.MAX_DECIDED_AT_ONCE", 1)
+    api.post("/insights/import", files={"file": ("rules.yaml", WITH_IDS.encode())})
+    list(islice(run_import(project.uploads.get()), 3))
+    assert project.insights.count() == 1
+    work()
+    upload = project.uploads.get()
+    assert (upload.state, upload.insights, upload.duplicates, project.insights.count()) == ("done", 2, 0, 2)

@@ -165,9 +165,11 @@ def _print_plan(report: dict[str, Any]) -> None:
         _say(f"... and {unlisted:,} more")
     _print_problems(report["warnings"], "Warning")
     _print_problems(report["problems"], "Problem")
-    totals = [f"{counts[action]:,} to {action}" for action in SIGNS if counts[action] and action != "conflict"]
+    phrases = {action: f"to {action}" for action in SIGNS} | {"conflict": "in conflict", "keep": "left alone"}
+    totals = [f"{counts[action]:,} {phrase}" for action, phrase in phrases.items() if counts[action]]
     totals += [f"{counts[name]:,} {name}" for name in ("unchanged", "skipped") if counts[name]]
-    _say(f"{'Plan' if report['changes'] else 'No changes'}: {', '.join(totals) or 'no rules'}.")
+    differs = report["changes"] or counts["conflict"] or counts["problems"]
+    _say(f"{'Plan' if differs else 'No changes'}: {', '.join(totals) or 'no rules'}.")
 
 
 def _print_problems(problems: list[dict[str, str]], kind: str) -> None:

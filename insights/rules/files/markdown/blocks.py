@@ -46,7 +46,7 @@ _parser.block.ruler.at("html_block", _comment_or_lone_tag, {"alt": ["paragraph",
 
 
 def read_blocks(text: str) -> Iterator[Block]:
-    text = _TYPED_BULLET.sub(r"\1- ", text)
+    text = _TYPED_BULLET.sub(r"\1- ", text.replace("\N{NO-BREAK SPACE}", " "))
     lines = text.split("\n")
     for node in SyntaxTreeNode(_parser.parse(text)).children:
         line, source = _source(node, lines)

@@ -26,6 +26,11 @@ _AS_A_NOUN = re.compile(
     r" (?:is|are|was|were|has|have|lives?|contains?|includes|uses|provides|handles|runs|happens)\b"
 )
 _PHRASAL_VERB = re.compile(r"(?:(?:ask|check|look|wait|aim|search) for|go (?:to|through|back|with))\b")
+_AFTER_A_VERB = {"the", "a", "an", "all", "any", "each", "every", "your", "them", "back", "up", "down", "off", "out"}
+_NO_VERB = re.compile(
+    rf"{_CIRCUMSTANCE.pattern}|code|not|or|of|into|over|under|about|through|without|within|because|since|although|"
+    r"both|all|half|such|that|what|which|why|how|here|there|today|are|were|have|can|will|like|than|between|until|via"
+)
 _CONDITION = re.compile(r"(?:when(?:ever)?|if|before|after) ", re.IGNORECASE)
 # Finds the command in "If it fails run the linter", where no comma marks it.
 _VERB_WITH_OBJECT = re.compile(
@@ -60,7 +65,13 @@ def opens_with_command(clause: str) -> bool:
     verb, rest = words[0].casefold().rstrip(",").partition("/")[0], " " + " ".join(words[1:])
     if verb == "no" or _PHRASAL_VERB.match(verb + rest):
         return True
-    return verb.removeprefix("re-") in _VERBS and not _AS_A_NOUN.match(rest)
+    return (verb.removeprefix("re-") in _VERBS or _looks_like_verb(verb, words[1])) and not _AS_A_NOUN.match(rest)
+
+
+def _looks_like_verb(word: str, following: str) -> bool:
+    """No list holds every verb, but little else stands uninflected before "the" or "up"."""
+    inflected = word.endswith(("ed", "ing")) or (word.endswith("s") and not word.endswith("ss"))
+    return word.isalpha() and following in _AFTER_A_VERB and not inflected and not _NO_VERB.fullmatch(word)
 
 
 def is_instruction(text: str) -> bool:

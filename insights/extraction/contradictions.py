@@ -27,8 +27,16 @@ def _opposed(one: str, other: str) -> bool:
         straight = sum(len(mine & theirs) for mine, theirs in zip(pair, other_pair, strict=True))
         crossed = sum(len(mine & theirs) for mine, theirs in zip(pair, other_pair[::-1], strict=True))
         return (crossed > straight) != (_forbids(one) != _forbids(other))
+    if _PREFERS.search(one) or _PREFERS.search(other):
+        return any(_opposed(mine, theirs) for mine in _spelt_out(one) for theirs in _spelt_out(other))
     figures = [set(_FIGURE.findall(each)) for each in (one, other)]
     return _forbids(one) != _forbids(other) or (all(figures) and figures[0].isdisjoint(figures[1]))
+
+
+def _spelt_out(clause: str) -> list[str]:
+    """A preference as two statements: do this, never that."""
+    preferred, *others = _PREFERS.split(clause)
+    return [each for each in (preferred, *(f"never {other}" for other in others)) if _subject(each)]
 
 
 def _forbids(clause: str) -> bool:

@@ -8,6 +8,7 @@ _LABELS = {
     "loop": "Loop",
     "contrast": "Success against failure",
     "correction": "User correction",
+    "refusal": "Refused call",
     "finish": "Unverified finish",
     "model-success": "Model: successful runs",
     "model-friction": "Model: friction",

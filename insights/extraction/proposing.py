@@ -7,12 +7,14 @@ from insights.actions.deciding import Ref
 from insights.actions.evidence import add_evidence
 from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insights, fingerprint, revise_insight, without_secrets
-from insights.embedding.store import embed_revisions
+from insights.embedding.store import embed_revisions, project_encoder
 from insights.extraction.flags import flag_from_evidence
 from insights.extraction.grounding import Grounded, ground
 from insights.extraction.proposal import Proposal
 from insights.extraction.recognising import recognise
+from insights.extraction.relating import relate
 from insights.models import Evidence, Insight, Origin, Status
+from insights.rules.text import clean_text
 from insights.rules.wording import Wording
 from teams.actor import WORKER
 from teams.models import Project
@@ -33,8 +35,13 @@ class Proposed:
 
 def propose(project: Project, proposals: Iterable[Proposal], *, reword: bool = True) -> Proposed:
     """Call it outside a transaction. With `reword`, a repeat also rewords a candidate that no person has touched."""
+    # If the encoder cannot be had, fail before there are candidates that were never compared with the bank.
+    project_encoder(project)
     redactor = project.redactor(personal=False)
-    batch = [replace(each, wording=without_secrets(Wording(**dict(each.wording)), redactor)) for each in proposals]
+    batch = [
+        replace(each, wording=without_secrets(Wording(**dict(each.wording)), redactor), why=clean_text(each.why))
+        for each in proposals
+    ]
     cited = _cited_runs(recognise(project, batch), batch)
     wanted = [each for one in batch for each in one.citations if (one.signature, each.trajectory_id) not in cited]
     grounded = ground(project, wanted)
@@ -64,6 +71,8 @@ def propose(project: Project, proposals: Iterable[Proposal], *, reword: bool = T
             result.created += is_new
             result.repeated += not is_new
     embed_revisions(project, [insight.latest for insight in worded.values()])
+    for insight in worded.values():
+        relate(project, insight)
     return result
 
 

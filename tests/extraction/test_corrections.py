@@ -67,7 +67,23 @@ def test_the_situation_is_what_the_agent_was_doing():
 def test_a_customer_s_own_wish_is_no_rule_for_everyone():
     wishes = ["No, use my other card instead of that one.", "I prefer window seats.", "No, don't add the insurance."]
 
-    assert rules([run(agent("Shall I?"), user(wish)) for wish in wishes]) == []
+    assert rules([run(call("get_booking"), agent("Shall I?"), user(wish)) for wish in wishes]) == []
+
+
+def test_a_standing_order_about_the_user_is_worded_for_the_agent():
+    said = run(call("book_flight"), user("From now on, send me tickets as PDF."))
+
+    assert rules([said]) == ["In any task: Send the user tickets as PDF."]
+
+
+def test_a_call_that_users_keep_refusing_is_not_to_be_made_unasked():
+    def refused(*then):
+        return run(shell("git push origin main"), user("", stop="rejected"), *then)
+
+    assert rules([refused(), refused()]) == [
+        "About to run `git push`: Do not run `git push` unless the user has asked for it."
+    ]
+    assert rules([refused(shell("git push origin draft")), refused()]) == []
 
 
 def test_the_same_correction_in_other_words_of_politeness_is_one_pattern():

@@ -136,7 +136,7 @@ def test_a_change_is_retried_only_after_checking_that_it_did_not_happen():
 
 
 def test_a_call_that_the_user_refused_is_no_tool_error():
-    assert rules(twice(fails("ship", "The user said no"), user("", stop="rejected"))) == []
+    assert rules(twice(fails("ship", "The user said no"), user("", stop="rejected")), "recovery") == []
 
 
 def test_a_failing_check_names_the_fix_and_the_finding_that_points_to_it():

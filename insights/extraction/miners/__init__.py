@@ -3,7 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from insights.extraction.miners import checks, contrast, corrections, faults, finishes, linters, loops, recovery
+from insights.extraction.miners import (
+    checks,
+    contrast,
+    corrections,
+    faults,
+    finishes,
+    linters,
+    loops,
+    recovery,
+    refusals,
+)
 from insights.extraction.miners.shape import Lesson, Miner, Observation
 from insights.extraction.proposal import Proposal, signature_of
 from insights.extraction.steps.run import Run
@@ -12,7 +22,7 @@ from insights.rules.limits import MAX_RULE_CHARS, MAX_TRIGGER_CHARS
 from insights.rules.wording import Wording
 from m2client.trajectory import Trajectory
 
-_ALL: list[Miner] = [recovery, checks, faults, linters, loops, contrast, corrections, finishes]
+_ALL: list[Miner] = [recovery, checks, faults, linters, loops, contrast, corrections, refusals, finishes]
 MINERS = {miner.KIND: miner for miner in _ALL}
 # Bounds what one enormous run can add.
 MAX_OBSERVATIONS_PER_MINER = 100

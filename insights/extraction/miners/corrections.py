@@ -5,25 +5,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from insights.extraction.miners.shape import MIN_RUNS, Lesson, Observation, commonest
-from insights.extraction.steps.actions import action_of
+from insights.extraction.steps.actions import action_of, file_of, is_plan
 from insights.extraction.steps.instructions import lasting_instructions
 from insights.extraction.steps.objections import Message, user_messages
 from insights.extraction.steps.run import Run
 from insights.extraction.steps.words import counted, topic_of
 from insights.rules.sameness import gist
-from m2client.trajectory import Step
 
 KIND = "correction"
 # How far back the step that the user objects to is looked for.
 RECENT_STEPS = 12
-FILE_ARGUMENTS = ("file_path", "path", "filename")
 ANY_TASK = "In any task"
 
 
 def observe(run: Run) -> Iterator[Observation]:
-    works_on_files = any(call.action.in_shell or _file_of(call.step) for call in run.calls)
+    # A customer talks to an agent that has a business's tools. Anyone else directs the agent's work.
+    directs = not run.calls or any(call.action.in_shell or file_of(call.step) for call in run.calls)
     for message in user_messages(run.steps):
-        for instruction in lasting_instructions(message, from_operator=works_on_files or bool(message.stop)):
+        for instruction in lasting_instructions(message, from_operator=directs or bool(message.stop)):
             cause, situation = _situation(run, message, instruction.rule)
             facts = {
                 "rule": instruction.rule,
@@ -43,20 +42,15 @@ def _situation(run: Run, message: Message, rule: str) -> tuple[int | None, str]:
             break
         if not (step.tool and message.is_correction):
             continue
-        action, suffix = action_of(step), PurePosixPath(_file_of(step)).suffix
+        action, suffix = action_of(step), PurePosixPath(file_of(step)).suffix
         if suffix[1:].isalnum() and not action.only_looks:
             return index, f"Writing or changing a `{suffix}` file"
-        if isinstance(step.arguments, dict) and "plan" in step.arguments:
+        if is_plan(step):
             return index, "Planning or making a change"
-        was_refused = run.steps[index + 1].stop == "rejected" and not action.only_looks
+        was_refused = run.was_refused(index) and not action.only_looks
         if was_refused or topic_of(action.name) & topic_of(rule):
             return index, f"About to {action.phrase}"
     return None, ANY_TASK
-
-
-def _file_of(step: Step) -> str:
-    arguments = step.arguments if isinstance(step.arguments, dict) else {}
-    return next((arguments[name] for name in FILE_ARGUMENTS if isinstance(arguments.get(name), str)), "")
 
 
 def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
@@ -70,9 +64,10 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
         "corrected": "corrected the agent with this",
         "": "stated this preference",
     }[facts["how"]]
+    caution = "" if facts["sure"] else " It may be these users' own wish, and not hold for others."
     yield Lesson(
         situations[0] if situations else ANY_TASK,
         facts["rule"],
         "anti-pattern" if re.match("Never|Do not|Avoid|Stop", facts["rule"]) else "workflow-convention",
-        f"The user {how}, in {counted(len(observations), 'run')}.",
+        f"The user {how}, in {counted(len(observations), 'run')}.{caution}",
     )

@@ -58,8 +58,21 @@ def action_of(step: Step) -> Action:
 
 
 def element_of(step: Step) -> str:
-    element = step.arguments.get("element") if isinstance(step.arguments, dict) else None
-    return element if isinstance(element, str) else ""
+    return _text_argument(step, "element")
+
+
+def file_of(step: Step) -> str:
+    return _text_argument(step, "file_path") or _text_argument(step, "path") or _text_argument(step, "filename")
+
+
+def is_plan(step: Step) -> bool:
+    """The agent puts a plan or a question to the user."""
+    return isinstance(step.arguments, dict) and not {"plan", "questions"}.isdisjoint(step.arguments)
+
+
+def _text_argument(step: Step, name: str) -> str:
+    value = step.arguments.get(name) if isinstance(step.arguments, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def _label(element: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from insights.extraction.steps.actions import Action
+from insights.rules.text import clean_text
 from m2client.trajectory import Step
 
 MAX_LINE_CHARS = 300
@@ -32,7 +33,7 @@ _MESSAGE_FIELD = re.compile(r"""["'](?:message|error|detail|reason)["']\s*:\s*"(
 _MARKUP = re.compile(r"</?\w*(?:error|output|stderr)\w*>")
 _PREFIX = re.compile(r"^[^\w'\"`\[(]*(?:(?:error|fatal|warning|note)\b[:!]?\s+)*", re.I)
 _VALUE = re.compile(
-    r"""(?<!\w)(?:'[^']{0,120}'|"[^"]{0,120}"|`[^`]{0,120}`)(?!\w)|\[[A-Z_]+[_:]\w+\]|[^\s,;()'"`]+""",
+    r"""(?<!\w)(?:'[^']{0,120}'|"[^"]{0,120}"|`[^`]{0,120}`)(?!\w)|[^\s,;()'"`]+""",
 )
 _IS_VALUE = re.compile(r"""^['"`\[]|[\d/@\\]""")
 _QUOTED_NAME = re.compile(r"""['"`][A-Za-z_.-]{2,40}['"`]""")
@@ -86,7 +87,7 @@ def split_values(line: str) -> tuple[str, tuple[str, ...]]:
         values.append(value)
         return BLANK + found[0][len(value) :]
 
-    message = _PREFIX.sub("", _MARKUP.sub("", line).replace(BLANK, "..."))
+    message = _PREFIX.sub("", _MARKUP.sub("", clean_text(line)).replace(BLANK, "..."))
     return " ".join(_VALUE.sub(blank, message).split()).rstrip(". "), tuple(values)
 
 

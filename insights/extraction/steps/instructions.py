@@ -41,7 +41,7 @@ _DIRECTIVE = re.compile(
 )
 _OF_THE_MOMENT = re.compile(
     r"\b(?:for now|right now|today|tomorrow|this (?:time|once|one)|here|yet|just once)\b"
-    r"|(?<![\w/.-])[#$]?\d|\w\d{3}|\[[A-Z_]+",
+    r"|(?<![\w/.-])[#$]?\d|\w\d{3}|\[\w+-",
     re.I,
 )
 _PERSONAL = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
@@ -59,6 +59,7 @@ _REWORDINGS = [
         (r"""^the (?=.+ not ["`'])(.+? not (["`']).+?\2).*""", r"Remember that the \1"),
         (r", no (?=\w)", ", not "),
         (r"\bmy\b", "the user's"),
+        (r"(?<= )me\b(?![./-]\w)", "the user"),
     )
 ]
 
@@ -86,10 +87,11 @@ def lasting_instructions(message: Message, *, from_operator: bool) -> list[Instr
         is_question = said.endswith("?") and not re.search(r"\b(?:can|could|would) you\b", sentence, re.I)
         if is_question or not MIN_WORDS <= len(said.split()) <= MAX_WORDS:
             continue
-        if _PERSONAL.search(said) and not from_operator:
+        is_standing = for_good or _STANDING.search(said)
+        if _PERSONAL.search(said) and not (from_operator or is_standing):
             continue
         rule = _as_rule(said)
-        if for_good or _STANDING.search(said) or _PREFERENCE.match(said):
+        if is_standing or _PREFERENCE.match(said):
             if _POINTS_BACK.search(said) and len(previous.split()) >= MIN_WORDS:
                 rule = f"{rule[:-1]} (the user had said: “{previous.rstrip('.!')}”)."
             elif _POINTS_BACK.search(said) and len(said.split()) <= MIN_WORDS + 1:

@@ -32,7 +32,7 @@ class Run:
         self.steps = trajectory.steps
         self.calls: list[Call] = []
         for index, step in enumerate(self.steps):
-            if not step.tool or step.role == "system" or self._was_refused(index):
+            if not step.tool or step.role == "system" or self.was_refused(index):
                 continue
             action = action_of(step)
             # What a command prints when it succeeds is data, whatever words are in it.
@@ -40,5 +40,5 @@ class Run:
             if not action.is_idle:
                 self.calls.append(Call(index, step, action, failure))
 
-    def _was_refused(self, index: int) -> bool:
+    def was_refused(self, index: int) -> bool:
         return index + 1 < len(self.steps) and self.steps[index + 1].stop == "rejected"

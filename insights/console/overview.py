@@ -17,7 +17,7 @@ JOBS_SHOWN = 20
 
 @member_view()
 def overview(request: MemberRequest, project: Project) -> HttpResponse:
-    statuses = dict(project.insights.values_list("status").annotate(Count("*")))
+    statuses = dict(project.insights.values_list("status").annotate(count=Count("*")))
     runs = project.trajectories.count()
     if not (statuses or runs or project.uploads.exists()):
         return redirect("start", project.slug)

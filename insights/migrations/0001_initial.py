@@ -103,6 +103,7 @@ class Migration(migrations.Migration):
                 (
                     "merged_into",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="sources",
@@ -372,7 +373,7 @@ class Migration(migrations.Migration):
             model_name="insight",
             index=models.Index(
                 condition=models.Q(("pending", True)),
-                fields=["project", "kind", "status", "skips"],
+                fields=["project", "kind", "status", "skips", "pending"],
                 name="queue_counts",
             ),
         ),
@@ -382,6 +383,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("pending", True), models.Q(("flags", []), _negated=True)),
                 fields=["project"],
                 name="queue_flagged",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="insight",
+            index=models.Index(
+                condition=models.Q(("merged_into__isnull", False)), fields=["merged_into"], name="merged_sources"
             ),
         ),
         migrations.AddIndex(

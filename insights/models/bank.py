@@ -54,7 +54,7 @@ class Insight(models.Model):
     skips = models.PositiveIntegerField(default=0)
     # Why it was rejected or retired.
     reason = models.CharField(max_length=500, blank=True)
-    merged_into = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="sources")
+    merged_into = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="sources", db_index=False)
     last_decision = models.ForeignKey(Decision, models.DO_NOTHING, null=True, related_name="insights")
 
     # The pattern behind an extracted insight, which miner or model pass found it, and what was seen.
@@ -91,11 +91,14 @@ class Insight(models.Model):
         indexes = [
             models.Index(fields=["project", "skips", "-value", "id"], condition=models.Q(pending=True), name="queue"),
             models.Index(
-                fields=["project", "kind", "status", "skips"], condition=models.Q(pending=True), name="queue_counts"
+                fields=["project", "kind", "status", "skips", "pending"],
+                condition=models.Q(pending=True),
+                name="queue_counts",
             ),
             models.Index(
                 fields=["project"], condition=models.Q(pending=True) & ~models.Q(flags=[]), name="queue_flagged"
             ),
+            models.Index(fields=["merged_into"], condition=models.Q(merged_into__isnull=False), name="merged_sources"),
             models.Index(fields=["project", "status", "-id"]),
             models.Index(fields=["project", "-id"]),
             models.Index(fields=["group"], condition=models.Q(group__isnull=False), name="near_duplicates"),

@@ -40,11 +40,11 @@ def renew_leases() -> None:
 _renewing = Repeating(renew_leases, every=settings.M2_LEASE_SECONDS / 5)
 
 
-def run_jobs(jobs: QuerySet[Job], *, stopping: Callable[[], bool] = lambda: False) -> None:
+def run_jobs(jobs: QuerySet[Job], *, go_on: Callable[[], bool] = lambda: True) -> None:
     """Work until none of these jobs is due."""
     _renewing.start()
     try:
-        while not stopping():
+        while go_on():
             leases.sweep()
             if job := _claim_another(jobs):
                 _running.insert(0, _Running(job, _start(job)))

@@ -15,6 +15,7 @@ from jobs.handlers import CHORES, Chore, chore
 from jobs.models import Job, JobState
 from jobs.runner import run_jobs
 from teams.background import Repeating
+from teams.database import refresh_statistics
 
 logger = logging.getLogger(__name__)
 
@@ -25,9 +26,16 @@ DONE_JOBS_KEPT = timedelta(days=30)
 _stopping = multiprocessing.RawValue("b", 0)
 _chore_due: dict[Chore, float] = {}
 
+chore(every=timedelta(seconds=20))(refresh_statistics)
+
 
 @shared_task(name="jobs.work", ignore_result=True)
 def work() -> None:
+    run_jobs(Job.objects.all(), go_on=_do_chores)
+
+
+def _do_chores() -> bool:
+    """Between turns, so that a long job does not put them off. The answer is whether to go on."""
     for task, every in CHORES.items():
         if time.monotonic() >= _chore_due.get(task, 0):
             _chore_due[task] = time.monotonic() + every.total_seconds()
@@ -35,7 +43,7 @@ def work() -> None:
                 task()
             except Exception:
                 logger.exception("The chore %s failed", task.__name__)
-    run_jobs(Job.objects.all(), stopping=lambda: bool(_stopping.value))
+    return not _stopping.value
 
 
 @worker_ready.connect

@@ -63,7 +63,8 @@ def database(folder: Path) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": folder / "m2.sqlite3",
-        "CONN_MAX_AGE": None,
+        # A connection reads the planner's statistics only as it opens.
+        "CONN_MAX_AGE": 30,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,

@@ -1,4 +1,4 @@
-"""The two things that Django has no vendor-neutral word for."""
+"""The few things that Django has no vendor-neutral word for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,3 +23,11 @@ def drop_deleted_pages() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def refresh_statistics() -> None:
+    """Without them SQLite passes over partial indexes. A sample takes milliseconds; PostgreSQL keeps its own."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA analysis_limit=1000")
+            cursor.execute("ANALYZE")

@@ -97,7 +97,7 @@ def test_an_upload_waits_encrypted_and_is_erased_once_read(api, project, work):
 def test_a_job_that_starts_again_counts_nothing_twice(api, project, work, monkeypatch):
     monkeypatch.setattr(ingest, "BATCH_RECORDS", 2)
     id = api.post("/uploads", files={"file": ("a.jsonl", lines(*map(run, range(7))))}).json()["id"]
-    run_jobs(project.jobs.all(), stopping=project.trajectories.exists)
+    run_jobs(project.jobs.all(), go_on=lambda: not project.trajectories.exists())
     assert 0 < project.trajectories.count() < 7
     work()
     assert counts(api.get(f"/uploads/{id}").json()) == ("done", 7, 0, 0)

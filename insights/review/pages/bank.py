@@ -1,7 +1,6 @@
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -15,8 +14,7 @@ from insights.review.forms.refs import read_ref
 from insights.review.outcomes import decide
 from teams.access import MemberRequest, member_view
 from teams.models import Project
-
-PAGE_SIZE = 50
+from teams.paging import page_of
 
 
 @member_view()
@@ -24,7 +22,7 @@ def bank(request: MemberRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         return _act_on_selection(request, project)
     found = filter_bank(project, request.GET)
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, found)
     pks = list(page)
     insights = insights_of(project).in_bulk(pks)
     counts = dict(project.insights.values_list("status").annotate(Count("pk")))

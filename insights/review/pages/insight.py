@@ -35,7 +35,7 @@ def insight_page(request: MemberRequest, project: Project, id: str) -> HttpRespo
     context = {
         "insight": insight,
         "collision": collision,
-        "sources": insights_of(project).filter(merged_into=insight)[:MAX_MERGED_AT_ONCE],
+        "sources": insight.sources.select_related("latest")[:MAX_MERGED_AT_ONCE],
         "superseded": insights_of(project).filter(slug__in=insight.latest.supersedes),
         "use": uses_of(project, insight),
     }

@@ -5,7 +5,7 @@ from insights.access import insights_of
 from insights.actions.deciding import Collision
 from insights.actions.merging import MAX_MERGED_AT_ONCE, merge_insights
 from insights.embedding.neighbours import nearest
-from insights.models import Insight
+from insights.models import Evidence, Insight
 from insights.review.editing import warn_about
 from insights.review.forms.merge import MergeForm
 from insights.review.forms.refs import read_ref
@@ -51,7 +51,7 @@ def merge(request: MemberRequest, project: Project) -> HttpResponse:
         "offers": offers,
         "group": [offer.insight.slug for offer in offers if offer.relation == "duplicate"],
         "replaces_approved": any(source.live_id for source in sources),
-        "runs": project.trajectories.filter(evidence__insight__in=sources).values("pk").distinct().count(),
+        "runs": Evidence.objects.filter(insight__in=sources).values("trajectory").distinct().count(),
         "next": next_address(request),
     }
     status = 409 if collision else 422 if form and form.errors else 200

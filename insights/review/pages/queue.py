@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django_htmx.http import trigger_client_event
@@ -16,8 +15,8 @@ from insights.review.queue_filters import count_queue, filter_queue
 from insights.review.search import search_text
 from teams.access import MemberRequest, member_view
 from teams.models import Project
+from teams.paging import page_of
 
-PAGE_SIZE = 50
 QUOTES_SHOWN = 3
 REJECTION_REASONS = ("Wrong", "Too specific", "Too vague", "Already covered")
 
@@ -37,7 +36,7 @@ def queue(request: MemberRequest, project: Project) -> HttpResponse:
     request.GET.pop("item", None)  # type: ignore[misc]
 
     insights = filter_queue(project, request.GET).select_related("latest")
-    page = Paginator(insights, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, insights)
     context = {"page": page, "counts": count_queue(project)}
     if request.htmx:
         response = render(request, "review/queue_list.html", context, status=409 if collision else 200)

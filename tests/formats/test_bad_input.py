@@ -180,7 +180,7 @@ def with_an_odd_value(value, rng):
 def assert_survives(content):
     runs, _ = read(content)
     for run in runs:
-        assert run.steps and b"\\u0000" not in msgspec.json.encode(run)
+        assert run.steps and b"\\u0000" not in msgspec.json.encode(run).replace(b"\\\\", b"")
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)

@@ -113,6 +113,21 @@ def test_a_rejected_call_keeps_only_the_users_words():
     ]
 
 
+@pytest.mark.parametrize(("origin", "role"), [("human", "user"), ("peer", "system")])
+def test_a_message_queued_while_the_agent_works_is_the_users_only_if_a_person_sent_it(origin, role):
+    queued = {"type": "queued_command", "prompt": "Not that file", "origin": {"kind": origin}}
+    log = claude_code(("user", "Fix it")) + lines({"type": "attachment", "sessionId": "s1", "attachment": queued})
+    assert [(step.role, step.text) for step in read_one(log).steps] == [("user", "Fix it"), (role, "Not that file")]
+
+
+@pytest.mark.parametrize(
+    "output", ["exec command rejected by user", 'failed: { message: "Rejected(\\"rejected by user\\")" }']
+)
+def test_a_command_refused_in_codex_is_a_rejection_and_not_an_error(output):
+    steps = read_one(sample("codex.jsonl").replace(b'"Error: unpaid fine"', json.dumps(output).encode())).steps
+    assert [(step.stop, step.error) for step in steps[2:4]] == [("", False), ("rejected", False)]
+
+
 def test_a_subagent_is_its_own_run_and_its_brief_is_not_a_users():
     runs, _ = read(claude_code(("user", "Fix it")) + claude_code(("user", "Find it"), isSidechain=True, agentId="a1"))
     assert [(run.id, run.task, run.steps[0].role) for run in runs] == [

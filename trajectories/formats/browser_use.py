@@ -43,7 +43,8 @@ def _steps_of(item: Record) -> list[Step]:
     actions = as_records(output.get("action"))
     elements = as_list(dig(item, "state", "interacted_element"))
     steps = []
-    for action, result, element in zip_longest(actions, results, elements[: len(actions)], fillvalue={}):
+    nothing: Record = {}
+    for action, result, element in zip_longest(actions, results, elements[: len(actions)], fillvalue=nothing):
         tool = next((name for name, arguments in action.items() if arguments is not None), "")
         if not tool:
             steps.append(Step("system", as_text(first(result, "error", "extracted_content"))))

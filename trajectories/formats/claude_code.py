@@ -30,10 +30,13 @@ def pieces(event: Record) -> Pieces:
     if event.get("isSidechain"):
         run += f"/{subagent or as_name(event.get('agentId')) or 'subagent'}"
     if dig(event, "attachment", "type") == "queued_command":
-        event = event | {"type": "user", "message": {"content": event["attachment"].get("prompt")}}
+        queued = event["attachment"]
+        event = event | queued | {"type": "user", "message": {"content": queued.get("prompt")}}
     elif role := dig(event, "message", "role"):
         event = event | {"type": role}
     if event["type"] in ("user", "assistant"):
+        if dig(event, "origin", "kind") not in (None, "human"):
+            event = event | {"isMeta": True}
         for block in as_records(dig(event, "message", "content")):
             _drop_images(block)
         yield run, {key: event.get(key) for key in KEPT} | {"run": run}

@@ -1,13 +1,17 @@
 """Codex rollouts. `response_item` lines are the conversation; `event_msg` lines mostly repeat them."""
 
+import re
+
 from m2client.trajectory import Trajectory
 from trajectories.formats.parts.format import Format, Pieces, Record
 from trajectories.formats.parts.messages import add_message
+from trajectories.formats.parts.outcomes import EDGE_CHARS
 from trajectories.formats.parts.transcript import Transcript
 from trajectories.formats.parts.values import as_name, as_records, as_text, dig
 
 KINDS = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
-REJECTED = ("exec command rejected by user", "patch rejected by user", "rejected by user")
+# The whole output, or the end of an error that wraps it.
+REJECTED = re.compile(r'(?:^|Rejected\(\\?")(?:exec command |patch )?rejected by user\W{0,9}$')
 IMAGE_MARKERS = ("<image", "</image>")
 
 
@@ -29,7 +33,7 @@ def read(lines: list[Record]) -> Trajectory:
             transcript.say("system", item.get("message"))
         elif line["type"] == "event_msg" and item.get("reason", "interrupted") == "interrupted":
             transcript.stop("interrupted")
-        elif as_text(item.get("output")).startswith(REJECTED):
+        elif REJECTED.search(as_text(item.get("output"))[-EDGE_CHARS:]):
             transcript.stop("rejected")
         elif item.get("role") == "user":
             texts = (as_text(block.get("text")) for block in as_records(item.get("content")))

@@ -103,7 +103,7 @@ def _plain_value(value: Any) -> Any:
         return [_plain_value(item) for item in as_records(dig(content, "values"))]
     if kind.startswith("kvlist"):
         return _plain_attributes(dig(content, "values"))
-    return int(content) if kind.startswith("int") else content
+    return int(content or 0) if kind.startswith("int") else content
 
 
 FORMAT = Format("opentelemetry", "OpenTelemetry (OTLP, Tempo, Jaeger)", recognises, read, pieces)

@@ -34,7 +34,7 @@ class Entry:
 
     name: str
     head: bytes
-    stream: io.BufferedReader
+    stream: io.BufferedIOBase
 
 
 class Unpacker:

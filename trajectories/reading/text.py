@@ -11,7 +11,7 @@ from trajectories.reading.containers import HEAD_BYTES, Entry
 
 # Marks bytes that were not text. Cleaning turns it into the replacement character.
 UNDECODABLE = "\udcff"
-codecs.register_error("m2-mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("m2-mark", lambda error: (UNDECODABLE, error.end))
 
 
 def too_long() -> BadLog:

@@ -1,9 +1,9 @@
 import click
 
-from benchmarks.speed import ingest, queries, scale
+from benchmarks.speed import ingest, pages, queries, scale
 from benchmarks.speed.report import Report
 
-PARTS = {"queries": queries, "scale": scale, "ingest": ingest}
+PARTS = {"queries": queries, "scale": scale, "ingest": ingest, "pages": pages}
 SIZES = (1000, 55_000)
 
 

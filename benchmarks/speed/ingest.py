@@ -68,6 +68,6 @@ def _two_workers(report: Report, count: int) -> None:
                 for first, runs in [(count, 200), (0, count)]:
                     path = workload.write_runs(server.folder / "runs.jsonl", runs, first=first)
                     accepted = [(api, send_runs(api, path)) for api in apis]
-                    took = seconds(lambda accepted=accepted: [wait_until_done(*each) for each in accepted])  # type: ignore[misc]
+                    took = seconds(lambda accepted=accepted: [wait_until_done(*each) for each in accepted])
                 rates.append(2 * count / took)
     report.ahead("two worker processes, two uploads, full profile", rates[1], ("one", rates[0]), " runs/s", by=1.7)

@@ -22,7 +22,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def latencies(search: Callable[[str], object], tasks: Sequence[str]) -> list[float]:
-    return [1000 * seconds(lambda task=task: search(task)) for task in tasks]  # type: ignore[misc]
+    return [1000 * seconds(lambda task=task: search(task)) for task in tasks]
 
 
 def interleaved(contenders: dict[str, Callable[[str], object]], tasks: Sequence[str]) -> dict[str, list[float]]:

@@ -78,15 +78,18 @@ class Installation:
         with psycopg.connect(self.postgres_url, autocommit=True) as connection:
             connection.execute(statement)
 
-    def _process_options(self, arguments):
+    def environment(self):
         paths = os.pathsep.join(map(str, self.import_paths))
         variables = {"DJANGO_SETTINGS_MODULE": "m2site.settings", "PYTHONPATH": paths, **self.variables}
         environment = clean_environment() | variables
         environment.pop("DJANGO_ALLOW_ASYNC_UNSAFE", None)
+        return environment
+
+    def _process_options(self, arguments):
         return {
             "args": list(map(str, [*self.command, *arguments])),
             "user": self.user,
-            "env": environment,
+            "env": self.environment(),
             "cwd": self.folder,
         }
 

@@ -1,0 +1,146 @@
+"""Every page, action, call and command, in a small project and a large one, on both profiles."""
+
+import itertools
+import re
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import httpx
+
+from benchmarks.speed import workload
+from benchmarks.speed.measuring import (
+    import_rules,
+    installed,
+    p50,
+    seconds,
+    send_runs,
+    wait_until_done,
+    wait_until_ready,
+)
+from benchmarks.speed.report import Report, figure
+from benchmarks.speed.visits import ACTIONS, CALLS, COMMANDS, PAGES
+from tests.support.installation import Installation, wait_until
+from tests.support.services import Postgres, Redis
+
+REPEATS = 9
+CANDIDATES = 200
+QUERIES = 1000
+PAGE_LIMIT_MS = 100
+PASSWORD = "an invented password"
+
+
+def measure(report: Report, sizes: Sequence[int]) -> None:
+    with installed() as embedded, Postgres(for_benchmarks=True) as postgres, Redis() as redis:
+        keys = {size: embedded.create_key(f"p{size}", "query,upload,curate,admin") for size in sizes}
+        wait_until_ready(embedded.start())
+        for size, key in keys.items():
+            fill(embedded, key, size)
+        backup = embedded.folder / "backup.zip"
+        report.note(
+            "`m2-server backup` of both projects", figure(seconds(lambda: embedded.run("backup", backup)), " s")
+        )
+        visit(report, "embedded", embedded, keys)
+        embedded.stop()
+        with installed(postgres_url=postgres.url, redis_url=redis.url) as full:
+            report.note(
+                "`m2-server restore` into PostgreSQL", figure(seconds(lambda: full.run("restore", backup)), " s")
+            )
+            wait_until_ready(full.start())
+            visit(report, "full", full, keys)
+
+
+def fill(server: Installation, key: str, size: int) -> None:
+    with server.api(key) as api:
+        import_rules(api, workload.rules(size))
+        wait_until_done(api, send_runs(api, workload.write_runs(server.folder / "runs.jsonl", size)))
+        for task in workload.tasks()[:CANDIDATES]:
+            api.post("/insights", json={"trigger": task, "rule": f"Check the page before you act: {task}"})
+        for task in workload.tasks()[-QUERIES:]:
+            answer = api.post("/insights/query", json={"task": task, "context": workload.CONTEXT}).json()
+            api.post("/feedback", json={"retrieval_id": answer["retrieval_id"], "outcome": "failure"})
+
+
+def _signed_in(server: Installation) -> httpx.Client:
+    [link] = wait_until(lambda: re.findall(r"http://\S+/setup/\S+", server.log))
+    browser = httpx.Client(timeout=600)
+    form = {"email": "a@example.com", "password": PASSWORD, "csrfmiddlewaretoken": browser.get(link).cookies["m2_csrf"]}
+    browser.post(link, data=form)
+    browser.headers["X-CSRFToken"] = browser.cookies["m2_csrf"]
+    return browser
+
+
+def _median_ms(request: Callable[[], httpx.Response]) -> float:
+    def checked() -> None:
+        if (answer := request()).is_error:
+            raise RuntimeError(f"{answer.url} answered {answer.status_code}: {answer.text[:500]}")
+
+    return 1000 * p50([seconds(checked) for _ in range(REPEATS)])
+
+
+def visit(report: Report, profile: str, server: Installation, keys: dict[int, str]) -> None:
+    browser = _signed_in(server)
+    times = {size: _time_project(server, browser, key, size) for size, key in keys.items()}
+    small, large = min(keys), max(keys)
+    for group, names in [("page or action", [*PAGES, *ACTIONS]), ("call", CALLS), ("command", COMMANDS)]:
+        ranked = sorted(names, key=times[large].__getitem__, reverse=True)
+        for name in ranked:
+            print(f"  {times[small][name]:8.1f} ms {times[large][name]:8.1f} ms  {name}")
+        if group == "page or action":
+            report.below(
+                f"{profile}: the slowest of {len(ranked)} pages and actions, `{ranked[0]}`",
+                times[large][ranked[0]],
+                PAGE_LIMIT_MS,
+                " ms",
+            )
+            report.note(
+                "… their median",
+                *(figure(p50([times[size][name] for name in ranked]), " ms") for size in (large, small)),
+            )
+        else:
+            report.note(
+                f"{profile}: the slowest {group}, `{ranked[0]}`",
+                *(figure(times[size][ranked[0]], " ms") for size in (large, small)),
+            )
+    name = "approve"
+    report.within(
+        f"{profile}: publishing one change",
+        times[large][name],
+        (f"{small:,} rules", times[small][name]),
+        " ms",
+        times=1.5,
+    )
+
+
+def _time_project(server: Installation, browser: httpx.Client, key: str, size: int) -> dict[str, float]:
+    browser.base_url = httpx.URL(f"{server.url}/p/p{size}/")
+    api = server.api(key)
+    mined, *candidates = (each["id"] for each in api.get("/insights?status=candidate&limit=1000").json()["items"])
+    unused = iter(candidates[::-1])
+    approved = (f"rule-{number}" for number in itertools.count(10))
+    values: dict[str, Any] = {
+        "mined": mined,
+        "run": api.get("/trajectories?limit=1").json()["items"][0]["id"],
+        "retrieval": api.post("/insights/query", json={"task": workload.tasks()[0]}).json()["retrieval_id"],
+        "last_page": size // 50,
+        "last_offset": size - 100,
+    }
+    times = {name: _median_ms(lambda name=name: browser.get(name.format(**values))) for name in PAGES}
+    times |= {name: _median_ms(lambda name=name: api.get(name.format(**values))) for name in CALLS}
+    for name, action in ACTIONS.items():
+
+        def act(action: Any = action) -> httpx.Response:
+            path, form = action(unused, approved)
+            return browser.post(path.format(**values), data=form, headers={"HX-Request": "true"})
+
+        times[name] = _median_ms(act)
+    variables = server.environment() | {"M2_URL": server.url, "M2_API_KEY": key, "M2_CLIENT_DIR": str(server.folder)}
+    for name in COMMANDS:
+        command = [sys.executable, "-c", "from m2client.cli import main; main()", *name.split()[1:]]
+        times[name] = 1000 * seconds(
+            lambda command=command: subprocess.run(
+                command, cwd=server.folder, env=variables, check=True, capture_output=True
+            )
+        )
+    return times

@@ -13,7 +13,7 @@ from insights.extraction.model.models import Extraction
 from insights.extraction.model.status import ModelStatus, model_status
 from teams.api_auth import KeyAuth, KeyRequest
 
-router = Router(tags=["Model extraction"], auth=KeyAuth("curate"))
+router = Router(tags=["Model extractor"], auth=KeyAuth("curate"))
 
 
 class ScopeIn(Schema):

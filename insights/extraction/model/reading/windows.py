@@ -118,7 +118,7 @@ def _lines(index: int, step: Step, limit: int) -> Iterator[Line]:
         "arguments": arguments if step.arguments else "",
         "result": step.observation,
     }
-    fields = dict(marks)
+    fields: dict[str, Any] = dict(marks)
     for name, text in texts.items():
         text, start = clean_text(text), 0
         while start < len(text):

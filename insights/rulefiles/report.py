@@ -6,6 +6,7 @@ from typing import Any
 
 from ninja import Field, Schema
 
+from insights.releases.context_keys import unsent_key_warnings
 from insights.rulefiles.planning import CHANGING, Action, Mode, Step, batches, plan_all
 from insights.rulefiles.wanted import Contents
 from insights.rules.files.native_export import digest
@@ -53,7 +54,7 @@ class Report(Schema):
     steps: list[StepOut]
     skipped: list[SkippedOut]
     problems: list[ProblemOut]
-    warnings: list[ProblemOut]
+    warnings: list[str]
 
 
 def report_plan(project: Project, contents: Contents, mode: Mode) -> Report:
@@ -62,6 +63,8 @@ def report_plan(project: Project, contents: Contents, mode: Mode) -> Report:
     listed = sorted((step for step in steps if step.action in _ORDER), key=lambda step: _ORDER.index(step.action))
     skipped = [(file.name, each) for file in contents.files for each in file.skipped]
     problems = [(file.name, each) for file in contents.files for each in file.problems]
+    warnings = [f"{step.id} names “{id}”, but no rule has that id." for step, id in _unknown_ids(project, steps)]
+    warnings += unsent_key_warnings(project, *(step.wording.condition for step in changing if step.wording.condition))
     counts = Counter(step.action for step in steps)
     redactor = project.redactor(personal=False)
 
@@ -82,10 +85,7 @@ def report_plan(project: Project, contents: Contents, mode: Mode) -> Report:
             ProblemOut(file=file, place=shown(each.place), cause=shown(each.cause))
             for file, each in problems[:MAX_PROBLEMS_LISTED]
         ],
-        warnings=[
-            ProblemOut(file=step.file, place=shown(step.place), cause=shown(f"No rule has the id “{id}”."))
-            for step, id in _unknown_ids(project, steps)[:MAX_PROBLEMS_LISTED]
-        ],
+        warnings=[shown(warning) for warning in warnings[:MAX_PROBLEMS_LISTED]],
     )
 
 

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
@@ -64,6 +65,7 @@ def test_a_file_is_previewed_imported_and_exported_in_the_browser(page, project)
     expect(page.get_by_text("nothing to import")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_starter_pack_is_previewed_and_sent_to_the_queue(page, project):
     page.goto(f"/p/{project.slug}/import/")
     page.get_by_role("link", name="Customer support").click()

@@ -78,6 +78,7 @@ def test_a_sheets_cells_hold_lists_flags_and_conditions():
         ("a.yaml", "- rule: Ask.\n- rule: Go.\n  condition:\n    plan: a\n    plan: b\n", "line 2", "given twice"),
         ("a.yaml", "- rule: Ask.\n- advice: Go.\n  audience: admins\n  trigger: x\n", "line 2", "audience"),
         ("a.jsonl", '{"rule": "Ask."}\n{"rule": "Cut o', "line 2", "not valid JSON"),
+        ("a.jsonl", '{"rule": "Ask."}\n{"hint": "Go.", "always": "o\\u0000k\\ud800"}', "line 2", "“ok”"),
         ("a.json", '[{"rule": "Ask."}, {"rule": 5}]', "rule 2", "rule:"),
         ("a.csv", "rule,expires\nAsk.,\nGo.,01/02/2040\n", "row 3", "more than one day"),
         ("a.csv", "trigger,rule\nx,Ask.\ny,Stop, then go.\n", "row 3", "more cells"),

@@ -126,9 +126,10 @@ def test_apply_leaves_retired_what_a_person_retired(plan, apply, project, owner)
     assert plan(A_CHANGED) == {"a": "keep"}
 
 
-def test_a_plan_warns_of_an_id_that_names_no_rule(send):
-    [warning] = send("plan", A + "- {rule: Be brief., supersedes: [a, ghost]}").json()["warnings"]
-    assert "ghost" in warning["cause"]
+def test_a_plan_warns_of_an_id_that_names_no_rule_and_of_a_key_that_no_agent_sends(send):
+    text = A + "- {rule: Be brief., supersedes: [a, ghost], condition: {regoin: de}}"
+    unknown_id, unknown_key = send("plan", text).json()["warnings"]
+    assert "ghost" in unknown_id and "regoin" in unknown_key
 
 
 @pytest.mark.parametrize("format", ["yaml", "json", "jsonl"])

@@ -163,8 +163,9 @@ def _print_plan(report: dict[str, Any]) -> None:
             _say(f"    {field['name']}: {before} -> {after}")
     if unlisted := sum(counts[action] for action in SIGNS) - len(report["steps"]):
         _say(f"... and {unlisted:,} more")
-    _print_problems(report["warnings"], "Warning")
-    _print_problems(report["problems"], "Problem")
+    for warning in report["warnings"]:
+        _say(f"Warning: {warning}", err=True)
+    _print_problems(report["problems"])
     phrases = {action: f"to {action}" for action in SIGNS} | {"conflict": "in conflict", "keep": "left alone"}
     totals = [f"{counts[action]:,} {phrase}" for action, phrase in phrases.items() if counts[action]]
     totals += [f"{counts[name]:,} {name}" for name in ("unchanged", "skipped") if counts[name]]
@@ -172,9 +173,9 @@ def _print_plan(report: dict[str, Any]) -> None:
     _say(f"{'Plan' if differs else 'No changes'}: {', '.join(totals) or 'no rules'}.")
 
 
-def _print_problems(problems: list[dict[str, str]], kind: str) -> None:
+def _print_problems(problems: list[dict[str, str]]) -> None:
     for problem in problems:
-        _say(f"{kind}: {', '.join(filter(None, [problem['file'], problem['place']]))}: {problem['cause']}", err=True)
+        _say(f"Problem: {', '.join(filter(None, [problem['file'], problem['place']]))}: {problem['cause']}", err=True)
 
 
 def _stop_if_blocked(report: dict[str, Any]) -> None:
@@ -185,7 +186,7 @@ def _stop_if_blocked(report: dict[str, Any]) -> None:
 
 def _follow(api: Api, accepted: dict[str, Any], verb: str) -> None:
     result = api.wait_for_upload(accepted["id"])
-    _print_problems(result["problems"], "Problem")
+    _print_problems(result["problems"])
     _say(f"{verb}: {result['insights']:,} changed, {result['duplicates']:,} left as they were.")
     if result["state"] == "failed" or result["problem_count"]:
         raise click.ClickException(result["reason"] or f"Rules left out: {result['problem_count']:,}.")

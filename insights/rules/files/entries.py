@@ -34,6 +34,10 @@ class Problem:
     place: str
     cause: str
 
+    def __post_init__(self) -> None:
+        # Both may quote the file, and a database refuses some characters.
+        self.place, self.cause = clean_text(self.place), clean_text(self.cause)
+
 
 @dataclass
 class Skipped:

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import yaml
 
-from insights.rules.files.entries import Problem, Reading
+from insights.rules.files.entries import Entry, Problem, Reading, Skipped
 from insights.rules.files.records import read_records
 from insights.rules.files.yaml_values import load_documents
 
@@ -26,7 +26,8 @@ def _read_each_rule(text: str, error: yaml.YAMLError) -> Reading:
         yield _syntax_problem(error, 0)
         return
     starts = [item.start() for item in re.finditer(rf"(?m)^{first[1]}-\s", text)]
-    found, lines_above = [], text.count("\n", 0, starts[0])
+    found: list[Entry | Problem | Skipped] = []
+    lines_above = text.count("\n", 0, starts[0])
     for start, end in pairwise([*starts, len(text)]):
         try:
             found += read_records(load_documents(text[start:end])[0], lines_above=lines_above)

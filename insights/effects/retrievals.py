@@ -7,9 +7,13 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from django.db import connection, transaction
+from django.db import connection
 
 from insights.effects.context_keys import note_context_keys
+from insights.effects.experiments.running import Enrolment
+from insights.effects.experiments.tallies import Change, count_in_experiments
+from insights.effects.feedback import settle_early_reports
+from insights.effects.outcomes import counting
 from insights.embedding.vendor import to_bytes
 from insights.models import Retrieval
 from insights.models.retrievals import Usage
@@ -37,6 +41,7 @@ class Asked(NamedTuple):
     encoder: str
     vector: bytes
     size: int
+    enrolment: Enrolment | None
 
     @classmethod
     def of(cls, id: str, project_id: int, query: Query, choice: Choice, answer: Answer) -> "Asked":
@@ -44,7 +49,9 @@ class Asked(NamedTuple):
         texts = len(query.task) + len(msgspec.json.encode(query.context))
         size = ENTRY_BYTES + texts + len(vector) + SERVED_BYTES * len(answer.insights)
         encoder = choice.bank.encoder_name
-        return cls(id, project_id, time.time(), query, answer.release, answer.insights, encoder, vector, size)
+        return cls(
+            id, project_id, time.time(), query, answer.release, answer.insights, encoder, vector, size, choice.enrolment
+        )
 
 
 def write_retrievals(project_id: int, batch: Sequence[Asked]) -> None:
@@ -55,9 +62,11 @@ def write_retrievals(project_id: int, batch: Sequence[Asked]) -> None:
         return
     redactor = project.redactor()
     retrievals = [_redacted(asked, redactor) for asked in batch if asked.id not in written]
-    with transaction.atomic():
+    with counting(project_id):
         Retrieval.objects.bulk_create(retrievals)
         _count_uses(project, retrievals)
+        count_in_experiments(Change(retrieval, runs=1) for retrieval in retrievals)
+    settle_early_reports(project_id)
     note_context_keys(project, retrievals)
 
 
@@ -69,6 +78,7 @@ def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
         task = f"{task[:half]}\n{task[1 - half :]}"
     # A vector of the task as it came would keep a trace of what was redacted.
     unchanged = task == query.task
+    assignments, withheld = (asked.enrolment.assignments, asked.enrolment.withheld) if asked.enrolment else ([], [])
     return Retrieval(
         id=asked.id,
         project_id=asked.project_id,
@@ -80,6 +90,9 @@ def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
         release=asked.release,
         served=[{"id": each.id, "revision": each.revision, "score": each.score} for each in asked.served],
         served_count=len(asked.served),
+        unanswered=bool(query.k and task.strip()) and all(each.always for each in (*asked.served, *withheld)),
+        withheld=[{"id": rule.id, "revision": rule.revision} for rule in withheld],
+        assignments=assignments,
         created_at=datetime.fromtimestamp(asked.at, UTC),
         vector=asked.vector if unchanged else b"",
         encoder=asked.encoder if unchanged else "",
@@ -102,11 +115,11 @@ def _count_uses(project: Project, retrievals: list[Retrieval]) -> None:
     times = Counter(served["id"] for retrieval in retrievals for served in retrieval.served)
     moment = connection.ops.adapt_datetimefield_value(retrievals[-1].created_at)
     table = Usage._meta.db_table
-    # The ORM's upsert cannot add. Sorted, so that two processes take the rows' locks in one order.
+    # The ORM's upsert cannot add.
     with connection.cursor() as cursor:
         cursor.executemany(
             f"INSERT INTO {table} (project_id, slug, times, last_served_at) VALUES (%s, %s, %s, %s) "
             "ON CONFLICT (project_id, slug) DO UPDATE "
             f"SET times = {table}.times + excluded.times, last_served_at = excluded.last_served_at",
-            [(project.pk, slug, count, moment) for slug, count in sorted(times.items())],
+            [(project.pk, slug, count, moment) for slug, count in times.items()],
         )

@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from insights.effects.feedback import MAX_WAIT, settle_early_reports
+from insights.effects.models import EarlyReport
 from insights.effects.uses import recent_retrievals
 from insights.embedding.meaning import task_vectors
 from insights.embedding.store import encoder_in_use, require_encoder
@@ -37,6 +39,14 @@ def expire_retrievals(job: Job) -> Work:
         Retrieval.objects.filter(pk__in=batch).only("pk").delete()
         done += len(batch)
         yield Progress(done)
+
+
+@chore(every=timedelta(minutes=1))
+def sweep_early_reports() -> None:
+    """Those that a crash left waiting, and those whose retrieval was dropped."""
+    for project_id in set(EarlyReport.objects.values_list("project", flat=True).distinct()):
+        settle_early_reports(project_id)
+    EarlyReport.objects.filter(created_at__lt=timezone.now() - MAX_WAIT).delete()
 
 
 @chore(every=timedelta(seconds=15))

@@ -7,6 +7,7 @@ import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 
+from insights.effects.feedback import take_outcomes
 from insights.extraction.miners import MINERS, observe_run, proposal_of
 from insights.extraction.miners.shape import Lesson, Observation
 from insights.extraction.models import StoredObservation
@@ -30,6 +31,7 @@ def mine_project(project: Project) -> Work:
     unmined = project.trajectories.filter(mined=False)
     done, total = 0, unmined.count()
     while runs := _next_runs(unmined):
+        take_outcomes(project, runs)
         _observe(project, runs)
         done += len(runs)
         yield Progress(done, max(done, total), "Looking for patterns")

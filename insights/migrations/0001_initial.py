@@ -180,6 +180,30 @@ class Migration(migrations.Migration):
                 ("served", models.JSONField(default=list)),
                 ("served_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField()),
+                ("unanswered", models.BooleanField(default=False)),
+                ("withheld", models.JSONField(default=list)),
+                ("assignments", models.JSONField(default=list)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("success", "Success"), ("failure", "Failure"), ("unknown", "Unknown")],
+                        default="unknown",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "outcome_source",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "None"),
+                            (1, "an uploaded trajectory"),
+                            (2, "feedback"),
+                            (3, "an outcome set on its trajectory"),
+                        ],
+                        default=0,
+                    ),
+                ),
+                ("marks", models.JSONField(default=dict)),
                 ("vector", models.BinaryField(blank=True, default=b"")),
                 ("encoder", models.CharField(blank=True, max_length=300)),
                 (
@@ -270,6 +294,10 @@ class Migration(migrations.Migration):
                 ("slug", models.CharField(max_length=100)),
                 ("times", models.PositiveBigIntegerField()),
                 ("last_served_at", models.DateTimeField()),
+                ("successes", models.BigIntegerField(db_default=0)),
+                ("failures", models.BigIntegerField(db_default=0)),
+                ("helpful", models.BigIntegerField(db_default=0)),
+                ("harmful", models.BigIntegerField(db_default=0)),
                 (
                     "project",
                     models.ForeignKey(
@@ -340,6 +368,16 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="retrieval",
             index=models.Index(fields=["project", "-created_at"], name="insights_re_project_b1327a_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="retrieval",
+            index=models.Index(fields=["project", "outcome", "-created_at"], name="insights_re_project_492345_idx"),
+        ),
+        migrations.AddIndex(
+            model_name="retrieval",
+            index=models.Index(
+                condition=models.Q(("unanswered", True)), fields=["project", "-created_at"], name="unanswered"
+            ),
         ),
         migrations.AddConstraint(
             model_name="revision",

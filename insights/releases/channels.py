@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from insights.actions.publishing import announce_change, locked_bank
+from insights.effects.experiments.actions import stop_experiments
+from insights.effects.models import Kind
 from insights.models import DEFAULT_CHANNEL, Channel
 from insights.releases.access import channels_of, find_channel, find_release
 from insights.releases.rule_tests import require_passing_tests
@@ -16,6 +18,7 @@ from teams.models import Project
 MAX_CHANNELS = 20
 MAX_NAME_CHARS = 50
 MAX_REMEMBERED_RELEASES = 50
+MOVES = ("channel.promoted", "channel.rolled_back", "channel.ungated")
 # It begins with a letter so that it is never taken for a release's number.
 _NAME = re.compile(rf"[a-z][a-z0-9_-]{{0,{MAX_NAME_CHARS - 1}}}")
 
@@ -42,6 +45,7 @@ def delete_channel(project: Project, name: str, *, actor: Actor) -> None:
         raise Conflict(f"{name} answers every query that names no channel, so it cannot be deleted.")
     with locked_bank(project) as bank:
         find_channel(project, name).delete()
+        stop_experiments(project, actor=actor, channel=name)
         audit(project, "channel.deleted", name, actor=actor)
         announce_change(bank)
 
@@ -125,6 +129,9 @@ def _changing(project: Project, name: str, action: str, *, actor: Actor) -> Iter
         channel = find_channel(project, name)
         before, previous_release = _state(channel), channel.serving(bank.release)
         yield channel, bank.release
+        if action in MOVES:
+            # A comparison of releases would go on overruling the channel.
+            stop_experiments(project, actor=actor, channel=name, kind=Kind.RELEASES)
         if _state(channel) != before:
             channel.save()
             audit(project, action, name, actor=actor, previous_release=previous_release, **_state(channel))

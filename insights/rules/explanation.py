@@ -21,6 +21,7 @@ _MESSAGES = {
     Reason.DUPLICATE: "It says the same as {other}, which came first.",
     Reason.MAX_TOKENS: "There was no room for it within max_tokens.",
     Reason.OUTRANKED: "It applies, but other rules ranked higher and took all k places.",
+    Reason.WITHHELD: "It would have been served, but an experiment withheld it from this run.",
 }
 
 

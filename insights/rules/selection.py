@@ -32,6 +32,7 @@ class Reason(StrEnum):
     DUPLICATE = "duplicate"
     MAX_TOKENS = "max_tokens"
     OUTRANKED = "outranked"
+    WITHHELD = "withheld"
 
 
 @dataclass(eq=False)

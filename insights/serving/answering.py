@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
+from insights.effects.experiments.assignment import identity_of
+from insights.effects.experiments.running import Enrolment
 from insights.embedding.encoders import Vectors
 from insights.embedding.meaning import task_vectors
 from insights.models import DEFAULT_CHANNEL
@@ -29,6 +31,7 @@ class Choice:
     task: Vectors
     floor: float
     selection: Selection[ServedRule]
+    enrolment: Enrolment | None
 
     def answer(self) -> Answer:
         insights = [
@@ -51,12 +54,16 @@ def rounded(score: float | None) -> float | None:
     return None if score is None else round(score, SCORE_DIGITS)
 
 
-def choose(bank: LoadedBank, query: Query) -> Choice:
+def choose(bank: LoadedBank, query: Query, *, in_experiments: bool = False) -> Choice:
     try:
         facts = Facts(query.task, query.context)
     except ContextError as error:
         raise Refusal(str(error)) from error
     release, today = release_for(bank, query), datetime.now(UTC).date()
+    enrolment = None
+    if in_experiments and bank.experiments and (experiments := bank.experiments.get(channel_of(query))):
+        enrolment = Enrolment(experiments, identity_of(query.caller, facts))
+        release = enrolment.release(otherwise=release)
     audience = bank.index.audience(release, today, facts)
     task = task_vectors(bank.encoder, query.task)
     selection = select(
@@ -66,7 +73,9 @@ def choose(bank: LoadedBank, query: Query) -> Choice:
         superseders=audience.superseders,
         max_tokens=query.max_tokens,
     )
-    return Choice(bank, release, today, facts, task, audience.floor, selection)
+    if enrolment:
+        enrolment.withhold(selection)
+    return Choice(bank, release, today, facts, task, audience.floor, selection, enrolment)
 
 
 def channel_of(query: Query) -> str:

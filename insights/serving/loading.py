@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 
+from insights.effects.experiments.running import Running, load_experiments
 from insights.embedding.encoders import Encoder
 from insights.embedding.meaning import blend, task_vectors
 from insights.embedding.store import configured_encoder, require_encoder
@@ -34,6 +35,8 @@ class LoadedBank:
     encoder_name: str
     encoder: Encoder
     index: RuleIndex
+    # By channel.
+    experiments: dict[str, list[Running]]
 
 
 def load_bank(project_id: int, last: LoadedBank | None) -> LoadedBank:
@@ -45,6 +48,7 @@ def load_bank(project_id: int, last: LoadedBank | None) -> LoadedBank:
     # Read before the publications, so that no channel points at a release whose rules are missing.
     channels = {channel.name: channel for channel in Channel.objects.filter(project_id=project_id)}
     channels.setdefault(DEFAULT_CHANNEL, Channel(name=DEFAULT_CHANNEL))
+    experiments = load_experiments(project_id)
     if last and last.encoder_name == bank.encoder and last.version < bank.version:
         index = last.index.changed(_changes(bank, last.version, dimensions))
     else:
@@ -52,7 +56,7 @@ def load_bank(project_id: int, last: LoadedBank | None) -> LoadedBank:
     if _bank(project_id).encoder != bank.encoder:
         # The vectors were being deleted as they were read.
         return load_bank(project_id, None)
-    return LoadedBank(project_id, bank.version, bank.release, channels, bank.encoder, encoder, index)
+    return LoadedBank(project_id, bank.version, bank.release, channels, bank.encoder, encoder, index, experiments)
 
 
 def _bank(project_id: int) -> Bank:

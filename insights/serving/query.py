@@ -39,10 +39,10 @@ def serve(key: ApiKey, query: Query) -> Answer:
 def _choose(project_id: int, query: Query) -> tuple[Choice, bool]:
     bank, stale = live.current(project_id)
     try:
-        return choose(bank, query), stale
+        return choose(bank, query, in_experiments=True), stale
     except NotFound:
         if not stale:
             # Another process may have made that release or channel a moment ago.
             with suppress(DatabaseError):
-                return choose(live.refresh(project_id), query), False
+                return choose(live.refresh(project_id), query, in_experiments=True), False
         raise

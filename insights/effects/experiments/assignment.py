@@ -1,0 +1,33 @@
+"""Which arm a run is in. It depends on nothing but the experiment and who is calling."""
+
+import secrets
+from hashlib import blake2b
+from typing import NamedTuple
+
+from insights.rules.conditions import Facts
+from insights.rules.rollout import CALLER_KEYS
+
+# The narrowest first: the more callers an experiment tells apart, the sooner it has a result.
+IDENTITY_KEYS = ("run_id", *sorted(CALLER_KEYS, key=lambda key: key.startswith("user")))
+
+
+class Assignment(NamedTuple):
+    experiment: int
+    draw: int
+    control: bool
+
+
+def identity_of(caller: str | None, facts: Facts) -> str:
+    """A query that names nobody is a run of its own. Going by its task would put all the hard tasks on one side."""
+    named = (value for key in IDENTITY_KEYS for value in facts.values.get(key, ()) if value)
+    return caller or next(named, None) or secrets.token_hex()
+
+
+def salt_of(seed: int, subject: str) -> str:
+    """With the subject in it, experiments that were given one seed still draw independently."""
+    return f"{seed}:{subject}:"
+
+
+def assign(experiment: int, salt: str, percent: int, identity: str) -> Assignment:
+    draw = int.from_bytes(blake2b((salt + identity).encode(), digest_size=8).digest(), signed=True)
+    return Assignment(experiment, draw, draw % 100 < percent)

@@ -7,9 +7,11 @@ from insights.embedding.store import project_encoder
 from teams.models import Project
 
 SAMPLE_CHARS = 1000
-MIN_WORDS = 4
 # Of a text's plain words, the share that the vocabulary has to spell out in short fragments.
 MAX_SPELLED_SHARE = 0.3
+MIN_SPELLED_WORDS = 3
+# English that is full of names and jargon is spelled out too, but has some of these.
+ENGLISH_WORDS = {"the", "and", "with", "that", "from", "before", "when", "you", "not"}
 MAX_UNKNOWN_SHARE = 0.1
 MIN_FRAGMENT_CHARS = 3
 UNKNOWN_PIECES = ("[UNK]", "<unk>")
@@ -39,8 +41,10 @@ def is_illegible(encoder: Encoder, text: str) -> bool:
     if sum(not letter.isascii() for letter in letters) > len(letters) / 2:
         return True
     words = [word for word in _PLAIN_WORD.findall(text) if word[1:].islower()]
+    if ENGLISH_WORDS.intersection(words):
+        return False
     counts = [len(tokenizer.encode(word, add_special_tokens=False)) for word in words]
     spelled = sum(
         count > 1 and len(word) <= MIN_FRAGMENT_CHARS * count + 1 for word, count in zip(words, counts, strict=True)
     )
-    return len(words) >= MIN_WORDS and spelled > MAX_SPELLED_SHARE * len(words)
+    return spelled >= MIN_SPELLED_WORDS and spelled > MAX_SPELLED_SHARE * len(words)

@@ -13,6 +13,8 @@ from insights.serving.rows import EXACT_ROWS, RowStore, ServedRule
 
 MIN_SHORTLIST = 256
 SHORTLIST_PER_RULE = 16
+# In a very large bank the nearest rules lie closer together.
+ROWS_PER_SHORTLISTED = 600
 DEEPER = 8
 
 
@@ -25,6 +27,7 @@ class Audience:
         ranked = eligible & ~always
         size = int(np.count_nonzero(ranked))
         self.floor = floor_for(size)
+        self._depth = max(MIN_SHORTLIST, size // ROWS_PER_SHORTLISTED)
         # Priority can lift a distant rule over a near one, so each priority has a shortlist of its own.
         self._scanned: list[Bitmap] = []
         unusual = priority[np.flatnonzero(ranked & (priority != 0))]
@@ -39,7 +42,7 @@ class Audience:
     def ranked(self, task: Vectors, floor: float, k: int) -> Iterator[tuple[ServedRule, float]]:
         """The rules that clear the floor, best standing first. It looks deeper only if it is read to the end."""
         columns, seen = self._store.columns, set()
-        depth = max(MIN_SHORTLIST, SHORTLIST_PER_RULE * k)
+        depth = max(self._depth, SHORTLIST_PER_RULE * k)
         while True:
             rows = self._shortlist(task, depth)
             scores = self._store.scores(rows, task)

@@ -20,16 +20,20 @@ class Query(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     task: str = Field(max_length=MAX_TASK_CHARS, description="What the agent is about to do, in the user's words.")
-    context: dict[str, Any] | None = Field(None, description="Facts about the caller, which conditions test.")
-    k: int = Field(DEFAULT_K, ge=0, le=MAX_K, description="The most rules to serve, not counting `always` rules.")
-    max_tokens: int | None = Field(None, ge=0, le=MAX_NUMBER, description="The most that `prompt` may take.")
-    channel: str | None = Field(None, max_length=50, description="`production` unless given.")
-    release: int | None = Field(None, ge=0, le=MAX_NUMBER, description="Pins a release, whatever the channel.")
+    context: dict[str, Any] | None = Field(default=None, description="Facts about the caller, which conditions test.")
+    k: int = Field(
+        default=DEFAULT_K, ge=0, le=MAX_K, description="The most rules to serve, not counting `always` rules."
+    )
+    max_tokens: int | None = Field(default=None, ge=0, le=MAX_NUMBER, description="The most that `prompt` may take.")
+    channel: str | None = Field(default=None, max_length=50, description="`production` unless given.")
+    release: int | None = Field(default=None, ge=0, le=MAX_NUMBER, description="Pins a release, whatever the channel.")
     caller: str | None = Field(
-        None, max_length=MAX_CALLER_CHARS, description="Keeps one user or run on one side of a rollout or experiment."
+        default=None,
+        max_length=MAX_CALLER_CHARS,
+        description="Keeps one user or run on one side of a rollout or experiment.",
     )
     explain: bool | Annotated[list[str], Field(max_length=MAX_EXPLAINED)] | None = Field(
-        False, description="Say why rules were served or not: `true` for the nearest, or a list of ids."
+        default=False, description="Say why rules were served or not: `true` for the nearest, or a list of ids."
     )
 
 

@@ -49,13 +49,13 @@ def test_the_ranking_agrees_with_an_exact_scan_of_the_eligible_rules(size):
     assert agreed >= 0.99 * 200
 
 
-def test_a_condition_that_few_rules_meet_finds_them_however_far_down_they_rank():
+def test_a_condition_that_5_of_55000_rules_meet_gives_those_that_clear_the_floor():
     random = np.random.default_rng(1)
-    vectors, [task] = clustered(random, 3000), clustered(random, 1)
-    farthest = set(np.argsort(vectors @ task)[:5].tolist())
-    rules = [published(n, condition={"user": "ada" if n in farthest else "bo"}) for n in range(3000)]
-    found = best(with_rules(None, rules, vectors), task, context={"user": "ada"})
-    assert {id for id, _ in found} == {f"rule-{n}" for n in farthest}
+    vectors, [task] = clustered(random, 55_000), clustered(random, 1)
+    hers = np.argsort(-(vectors @ task))[[1000, 1500, 2000, 30_000, 50_000]].tolist()
+    rules = [published(n, condition={"user": "ada" if n in hers else "bo"}) for n in range(55_000)]
+    found = best(with_rules(None, rules, vectors), task, context={"user": "ada"}, floor=0.3)
+    assert [id for id, _ in found] == [f"rule-{n}" for n in hers[:3]]
 
 
 @pytest.mark.parametrize("size", [300, 3000])

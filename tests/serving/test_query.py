@@ -6,8 +6,10 @@ from insights.actions.deciding import Ref
 from insights.actions.publishing import announce_change, locked_bank
 from insights.actions.reviewing import approve_insights, retire_insights
 from insights.actions.writing import revise_insight
+from insights.embedding.encoders import DEFAULT_ENCODER, encoder_name, save_default_encoder
 from insights.rules.wording import Wording
 from insights.serving.preview import preview
+from jobs.actions import enqueue
 from teams.actor import COMMAND_LINE
 
 PAYING = "I want to change my flight and pay with my gift card"
@@ -146,3 +148,18 @@ def test_a_query_reads_no_database(gift_card, served, django_assert_num_queries)
     served("Warm up")
     with django_assert_num_queries(0):
         assert served(PAYING, explain=True) == ["gift-card"]
+
+
+def test_a_new_encoder_changes_no_answer_until_the_switch(
+    project, gift_card, add_insight, served, work, settings, tmp_path
+):
+    save_default_encoder(tmp_path)
+    (tmp_path / "adapter.bin").write_bytes(b"more weights")
+    assert served(PAYING) == ["gift-card"]
+    settings.M2_ENCODER = str(tmp_path)
+    add_insight("Run the linter before committing.", id="lint")
+    assert set(project.embeddings.values_list("encoder", flat=True)) == {DEFAULT_ENCODER}
+    enqueue(project, "change_encoder")
+    work()
+    assert list(project.embeddings.values_list("encoder", flat=True)) == [encoder_name(str(tmp_path))] * 2
+    assert (served(PAYING), served("Lint my commit")) == (["gift-card"], ["lint"])

@@ -1,11 +1,21 @@
 """Any model that the sentence-transformers library can load."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from insights.embedding.encoders.base import Encoder, EncoderUnavailable, Vectors
+
+
+def is_downloaded(name: str) -> bool:
+    """Known without importing torch, which takes many seconds and stays in memory."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if name.count("/") != 1 or name.startswith(("/", ".", "~")) or not find_spec("sentence_transformers"):
+        return False
+    return isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
 
 
 class LibraryEncoder(Encoder):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from insights.embedding.encoders.base import Encoder, EncoderUnavailable
 from insights.embedding.encoders.int8 import MODEL_FILE, TOKENIZER_FILE, Int8Encoder
-from insights.embedding.encoders.library import LibraryEncoder
+from insights.embedding.encoders.library import LibraryEncoder, is_downloaded
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -45,11 +45,11 @@ def encoder_name(spec: str) -> str:
 def fetch_encoder(spec: str) -> None:
     """Download the model, with progress, unless it is on this machine already."""
     name = encoder_name(spec)
-    if name != DEFAULT_ENCODER:
-        load_encoder(name)
-        return
     with _explained(name):
-        _default_folder(spec)
+        if name == DEFAULT_ENCODER:
+            _default_folder(spec)
+        elif not is_downloaded(name):
+            _open(name, spec)
 
 
 def save_default_encoder(folder: Path) -> None:

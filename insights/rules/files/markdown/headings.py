@@ -7,6 +7,8 @@ from insights.rules.limits import MAX_TRIGGER_CHARS
 
 SEPARATOR = " › "
 MAX_TRIGGER_HEADINGS = 3
+# A bold line or the like counts as a heading below all six real ones.
+LABEL_DEPTH = 7
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -19,11 +21,12 @@ _FILE_TITLE = re.compile(
 _DESCRIBING = _any_of(
     "overview|about|introduction|architecture|structure|layout|director(?:y|ies)|key files|components|stack"
     "|dependencies|contents|features|glossary|resources|references|links|background|persona"
+    "|details|internals|how it works|interface"
 )
 _PRESCRIBING = _any_of(
     "rules?|style|conventions?|guidelines?|guidance|practices|standards?|principles|polic(?:y|ies)|requirements"
     "|instructions|preferences|constraints|formatting|naming|tone|gotchas|pitfalls|always|do"
-    "|commits?|versioning|imports?|security|safety|error handling|performance"
+    "|commits|commit messages?|versioning|imports?|security|safety|error handling|performance"
 )
 _FORBIDDING = re.compile(
     r"\W*(?:(?:what|things|patterns|mistakes|pitfalls) (?:\w+ ){0,2}(?:not|never|avoid)\b.*"
@@ -57,7 +60,9 @@ class Headings:
 
     @property
     def describe(self) -> bool:
-        return bool(_DESCRIBING.search(self.nearest)) and not self.prescribe
+        """A label below a real heading may leave that to the heading."""
+        own = [title for depth, title in self.path if depth < LABEL_DEPTH][-1:]
+        return any(map(_DESCRIBING.search, [*own, self.nearest])) and not self.prescribe
 
     @property
     def prescribe(self) -> bool:

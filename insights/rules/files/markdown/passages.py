@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 
 from insights.rules.files.markdown.blocks import Block
-from insights.rules.files.markdown.headings import Headings, forbids, names_a_procedure
+from insights.rules.files.markdown.headings import LABEL_DEPTH, Headings, forbids, names_a_procedure
 from insights.rules.files.markdown.instructions import is_circumstance, is_instruction, plain
 from insights.rules.limits import MAX_RULE_CHARS
 
-LABEL_DEPTH = 7
 MAX_LABEL_WORDS = 6
 _SHELL = re.compile(r"[`~]{3} *+(?:bash|sh|shell|zsh|console|powershell)\n(?!\S+/\S* +#)")
 _EXAMPLE = re.compile(
@@ -166,7 +165,9 @@ def _separate_lines(block: Block) -> list[Block]:
     fresh = [bool(re.match(r"[\W\d]*[A-Z]", line)) for line in lines]
     commands = sum(new and is_instruction(line) for new, line in zip(fresh, lines, strict=True))
     prose = any(line[:1].islower() for line in lines[1:]) or "```" in block.text
-    if prose or commands < 2 or commands * 2 <= len(lines) or _NEGATION.search(lines[0] * lines[0].endswith(":")):
+    opening = plain(lines[0])
+    depends_on_opening = opening.endswith(":") and (_NEGATION.search(opening) or opening.startswith("When"))
+    if prose or commands < 2 or commands * 2 <= len(lines) or depends_on_opening:
         return [block]
     return [
         Block("paragraph", block.line + at, re.sub(r"^\*\*\d+\W?\*\* ", "", line))

@@ -16,6 +16,7 @@ from tests.support.installation import Installation, finished, wait_until
 
 TRAINING_RUNS = (10, 25, 50, 100)
 UNRELATED_RULES = 1000
+AIR_TRAVEL = re.compile("flight|airport|travel|booking", re.I)
 
 Runs = Sequence[Trajectory]
 
@@ -43,6 +44,9 @@ def quotes_of(api: httpx.Client, insight: dict[str, Any]) -> list[str]:
 def unrelated_rules(corpus: Path) -> bytes:
     lines = (line for file in sorted(corpus.glob("insight_banks/reme__*")) for line in file.read_text().splitlines())
     rules = {each["content"]: each["when_to_use"] for each in map(json.loads, lines)}
+    playbook = (corpus / "insight_banks" / "ace__appworld_online_trained.txt").read_text()
+    rules |= dict.fromkeys(re.findall(r"^\[\S+\] (.{20,1000})$", playbook, re.M), "")
+    rules = {rule: trigger for rule, trigger in rules.items() if not AIR_TRAVEL.search(f"{trigger} {rule}")}
     assert len(rules) >= UNRELATED_RULES
     return json.dumps(
         [{"trigger": trigger, "rule": rule} for rule, trigger in rules.items()][:UNRELATED_RULES]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from insights.actions.evidence import MAX_QUOTE_LENGTH, as_example
 from insights.extraction.proposal import Citation
 from insights.extraction.steps.quotes import verbatim_quote
+from insights.models import Evidence, Insight
 from teams.models import Project
 
 RUNS_READ_AT_ONCE = 20
@@ -17,6 +18,9 @@ class Grounded(NamedTuple):
     # A tool or a page wrote the quote, not the user or the agent.
     from_tool: bool
     example: str
+
+    def evidence_for(self, insight: Insight) -> Evidence:
+        return Evidence(insight_id=insight.pk, **vars(self.citation))
 
 
 def ground(project: Project, citations: Sequence[Citation]) -> dict[Citation, Grounded]:

@@ -15,7 +15,7 @@ def mark_steps(steps: list[Step]) -> dict[int, list[str]]:
         "error": {call.index for call in run.calls if call.failed}
         | {at for at, step in enumerate(steps) if step.error},
         "loop": {call.index for loop, _ in find_loops(run) for call in loop},
-        "correction": {message.index for message in user_messages(steps) if message.is_correction}
+        "correction": {message.at for message in user_messages(steps) if message.is_correction}
         | {at for at, step in enumerate(steps) if step.stop},
     }
     marks = defaultdict(list)

@@ -1,7 +1,9 @@
 """Mines the runs that are new: first observes each, then concludes from the keys that they touched."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import msgspec
 from django.db import transaction
@@ -23,6 +25,9 @@ KEYS_PER_BATCH = 50
 # A lesson is worded from this many of its key's latest observations. Older ones are only cited.
 WINDOW = 400
 
+Found = TypeVar("Found")
+
+logger = logging.getLogger(__name__)
 _decoder = msgspec.json.Decoder(Observation)
 
 
@@ -62,7 +67,7 @@ def _observe(project: Project, runs: Sequence[Trajectory]) -> None:
             observation_json=msgspec.json.encode(observation).decode(),
         )
         for run in runs
-        for kind, observation in observe_run(run.to_native(), run.pk)
+        for kind, observation in _unless_it_breaks(observe_run(run.to_native(), run.pk), f"trajectory {run.pk}")
     ]
     reconsider_evidence(project, runs)
     as_read = {(run.pk, run.digest, run.outcome) for run in runs}
@@ -82,7 +87,7 @@ def _conclude(project: Project, stored: QuerySet[StoredObservation], keys: dict[
     proposals = []
     overflowing: dict[str, list[Lesson]] = {}
     for key, window in _windows(stored, list(keys)):
-        lessons = list(MINERS[keys[key]].conclude(window))
+        lessons = _unless_it_breaks(MINERS[keys[key]].conclude(window), f"pattern {key}")
         if len(window) == WINDOW:
             overflowing[key] = lessons
             for lesson in lessons:
@@ -97,6 +102,15 @@ def _conclude(project: Project, stored: QuerySet[StoredObservation], keys: dict[
             propose(project, [proposal_of(keys[key], lesson, observations) for lesson in lessons], reword=False)
             StoredObservation.objects.filter(pk__in=rows).delete()
             yield
+
+
+def _unless_it_breaks(found: Iterable[Found], subject: str) -> list[Found]:
+    """Otherwise one odd run would fail every later upload of its project."""
+    try:
+        return list(found)
+    except Exception:
+        logger.exception("Mining failed on %s, which is passed over", subject)
+        return []
 
 
 def _windows(stored: QuerySet[StoredObservation], keys: Sequence[str]) -> Iterator[tuple[str, list[Observation]]]:

@@ -26,6 +26,8 @@ class Proposal:
     why: str
     citations: list[Citation] = field(default_factory=list)
     origin: str = "mined"
+    # The tool that the trigger is about. Other tasks that led to it become examples too.
+    tool: str = ""
 
 
 def signature_of(*parts: str) -> str:

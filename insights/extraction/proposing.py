@@ -8,21 +8,17 @@ from insights.actions.evidence import add_evidence
 from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insights, fingerprint, revise_insight, without_secrets
 from insights.embedding.store import embed_revisions, project_encoder
+from insights.extraction.examples import MAX_RUN_EXAMPLES, tasks_leading_to, with_examples
 from insights.extraction.flags import flag_from_evidence
 from insights.extraction.grounding import Grounded, ground
 from insights.extraction.proposal import Proposal
 from insights.extraction.recognising import recognise
 from insights.extraction.relating import relate
-from insights.models import Evidence, Insight, Origin, Status
+from insights.models import Insight, Origin, Status
 from insights.rules.text import clean_text
 from insights.rules.wording import Wording
 from teams.actor import WORKER
 from teams.models import Project
-from trajectories.models import Trajectory
-
-EXAMPLES_PER_CANDIDATE = 12
-# Each new revision makes a reviewer's open page stale, so examples alone cause one only below this number.
-ENOUGH_EXAMPLES = 4
 
 
 @dataclass
@@ -31,6 +27,18 @@ class Proposed:
     repeated: int = 0
     # Those with no real citation.
     dropped: int = 0
+
+
+@dataclass
+class _Supported:
+    proposal: Proposal
+    # Its real citations, of runs that are not yet the insight's evidence.
+    new: list[Grounded]
+    cites_known_evidence: bool
+    like_tasks: dict[int, str]
+
+    def wording(self, wording: Wording, kept: Sequence[str] = ()) -> Wording:
+        return with_examples(wording, kept, [each.example for each in self.new], list(self.like_tasks.values()))
 
 
 def propose(project: Project, proposals: Iterable[Proposal], *, reword: bool = True) -> Proposed:
@@ -42,32 +50,26 @@ def propose(project: Project, proposals: Iterable[Proposal], *, reword: bool = T
         replace(each, wording=without_secrets(Wording(**dict(each.wording)), redactor), why=clean_text(each.why))
         for each in proposals
     ]
-    cited = _cited_runs(recognise(project, batch), batch)
-    wanted = [each for one in batch for each in one.citations if (one.signature, each.trajectory_id) not in cited]
-    grounded = ground(project, wanted)
+    supported = _support(project, batch)
     result = Proposed()
-    touched: dict[int, Insight] = {}
     worded: dict[int, Insight] = {}
     with locked_bank(project):
-        # Deleting a run takes the same lock, so these stay.
-        runs = Trajectory.objects.filter(pk__in={each.trajectory_id for each in grounded}).values_list("pk", flat=True)
-        existing = set(runs)
-        grounded = {citation: real for citation, real in grounded.items() if citation.trajectory_id in existing}
-        support = [(each, [grounded[one] for one in each.citations if one in grounded]) for each in batch]
+        _drop_deleted_runs(project, supported)
         known = recognise(project, batch)
-        created = _create(project, [(each, real) for each, real in support if real and each.signature not in known])
+        created = _create(project, [each for each in supported if each.new and each.proposal.signature not in known])
         known |= recognise(project, [each for each in batch if each.signature not in known])
-        for proposal, real in support:
-            is_cited = any((proposal.signature, each.trajectory_id) in cited for each in proposal.citations)
-            if not (real or is_cited) or proposal.signature not in known:
+        # Several signatures may lead to one insight, whose figures must add up.
+        insights = {insight.pk: insight for insight in known.values()}
+        for each in supported:
+            if not (each.new or each.cites_known_evidence) or each.proposal.signature not in known:
                 result.dropped += 1
                 continue
-            insight = touched.setdefault(known[proposal.signature].pk, known[proposal.signature])
-            add_evidence(insight, [_evidence(insight, each) for each in real])
+            insight = insights[known[each.proposal.signature].pk]
+            add_evidence(insight, [real.evidence_for(insight) for real in each.new])
             is_new = insight.pk in created and insight.pk not in worded
-            if is_new or (reword and _reword(project, insight, proposal, real)):
+            if is_new or (reword and _reword(project, insight, each)):
                 worded[insight.pk] = insight
-            flag_from_evidence(insight, real)
+            flag_from_evidence(insight, each.new)
             result.created += is_new
             result.repeated += not is_new
     embed_revisions(project, [insight.latest for insight in worded.values()])
@@ -76,66 +78,71 @@ def propose(project: Project, proposals: Iterable[Proposal], *, reword: bool = T
     return result
 
 
-def _cited_runs(known: dict[str, Insight], batch: Sequence[Proposal]) -> set[tuple[str, int]]:
-    """Signatures with the runs that are their evidence already, and need not be read again."""
-    return {
-        (proposal.signature, run)
-        for proposal in batch
-        if proposal.signature in known
-        for run in known[proposal.signature]
-        .evidence.filter(trajectory__in=[each.trajectory_id for each in proposal.citations])
-        .values_list("trajectory", flat=True)
-    }
+def _support(project: Project, batch: Sequence[Proposal]) -> list[_Supported]:
+    """Reads the cited runs, before the lock is taken. Those that are evidence already are not read again."""
+    known = recognise(project, batch)
+    uncited = []
+    for proposal in batch:
+        cited = set()
+        if insight := known.get(proposal.signature):
+            runs = [each.trajectory_id for each in proposal.citations]
+            cited = set(insight.evidence.filter(trajectory__in=runs).values_list("trajectory", flat=True))
+        uncited.append([each for each in proposal.citations if each.trajectory_id not in cited])
+    grounded = ground(project, [each for citations in uncited for each in citations])
+    return [
+        _Supported(
+            proposal,
+            [grounded[each] for each in citations if each in grounded],
+            len(citations) < len(proposal.citations),
+            tasks_leading_to(project, proposal.tool) if _wants_tasks(proposal, known.get(proposal.signature)) else {},
+        )
+        for proposal, citations in zip(batch, uncited, strict=True)
+    ]
 
 
-def _create(project: Project, support: Sequence[tuple[Proposal, list[Grounded]]]) -> set[int]:
-    new, taken = [], set()
-    for proposal, real in support:
+def _wants_tasks(proposal: Proposal, insight: Insight | None) -> bool:
+    has_room = not insight or (
+        insight.status == Status.CANDIDATE and 2 * len(insight.latest.examples) <= MAX_RUN_EXAMPLES
+    )
+    return bool(proposal.tool) and has_room
+
+
+def _drop_deleted_runs(project: Project, supported: Sequence[_Supported]) -> None:
+    """Deleting a run takes the bank's lock, so those that are there now will stay."""
+    read = {real.citation.trajectory_id for each in supported for real in each.new}
+    read.update(*(each.like_tasks for each in supported))
+    existing = set(project.trajectories.filter(pk__in=read).values_list("pk", flat=True))
+    for each in supported:
+        each.new = [real for real in each.new if real.citation.trajectory_id in existing]
+        each.like_tasks = {run: task for run, task in each.like_tasks.items() if run in existing}
+
+
+def _create(project: Project, supported: Sequence[_Supported]) -> set[int]:
+    new = []
+    taken: set[str] = set()
+    for each in supported:
+        proposal = each.proposal
         identities = {proposal.signature, fingerprint(proposal.wording)}
         if taken.isdisjoint(identities):
             taken |= identities
-            wording = _with_examples(proposal.wording, [], real)
+            wording = each.wording(proposal.wording)
             new.append(NewInsight(wording, "", proposal.origin, proposal.signature, proposal.kind, proposal.why))
     return {insight.pk for insight in create_insights(project, new, actor=WORKER)} if new else set()
 
 
-def _with_examples(wording: Wording, kept: list[str], real: Sequence[Grounded]) -> Wording:
-    """Examples come from cited runs alone, so that deleting a run finds them."""
-    tasks = list(dict.fromkeys(each.example for each in real if each.example and each.example not in kept))
-    room = max(0, EXAMPLES_PER_CANDIDATE - len(kept))
-    spread = tasks[:: max(1, len(tasks) // max(1, room))]
-    return wording.model_copy(update={"examples": kept + spread[:room]})
-
-
-def _evidence(insight: Insight, real: Grounded) -> Evidence:
-    citation = real.citation
-    return Evidence(
-        insight_id=insight.pk,
-        trajectory_id=citation.trajectory_id,
-        steps=citation.steps,
-        quote=citation.quote,
-        steps_wasted=citation.steps_wasted,
-    )
-
-
-def _reword(project: Project, insight: Insight, proposal: Proposal, real: Sequence[Grounded]) -> bool:
+def _reword(project: Project, insight: Insight, supported: _Supported) -> bool:
     """Whether the insight got a new revision."""
+    proposal, latest = supported.proposal, insight.latest
     if insight.signature != proposal.signature:
         return False
     if proposal.origin == Origin.MINED:
         Insight.objects.filter(pk=insight.pk).update(why=proposal.why)
-    is_untouched = (
-        insight.status == Status.CANDIDATE and not insight.revisions.exclude(author_kind=WORKER.kind).exists()
-    )
-    if not is_untouched:
+    if insight.status != Status.CANDIDATE or insight.revisions.exclude(author_kind=WORKER.kind).exists():
         return False
-    latest = insight.latest
     # A model's wording replaces a miner's, and is then left alone.
-    wording = _with_examples(
-        proposal.wording if insight.origin == Origin.MINED else latest.wording, latest.examples, real
-    )
-    needs_examples = len(latest.examples) < min(ENOUGH_EXAMPLES, len(wording.examples))
-    if fingerprint(wording) == latest.fingerprint and not needs_examples:
+    wording = supported.wording(proposal.wording if insight.origin == Origin.MINED else latest.wording, latest.examples)
+    # A new revision makes a reviewer's open page stale, so examples alone cause one only when they double.
+    if fingerprint(wording) == latest.fingerprint and len(wording.examples) < max(1, 2 * len(latest.examples)):
         return False
     revise_insight(project, Ref.to(insight), wording, actor=WORKER)
     if proposal.origin == Origin.MODEL:

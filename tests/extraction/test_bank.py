@@ -5,6 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from insights.extraction import mining
+from insights.extraction.miners import loops
 from insights.extraction.models import StoredObservation
 from insights.models import Evidence
 from teams.actor import COMMAND_LINE
@@ -153,6 +154,25 @@ def test_deleting_a_run_leaves_nothing_of_it(parcels, api, project):
     assert listed(api)[0]["flags"] == []
 
 
+def test_other_tasks_that_led_to_the_tool_are_examples_until_their_run_is_deleted(upload, api, project, add_insight):
+    smooth = run(call("ship", "booked"), task="Post my guitar")
+    upload(log(heavy_parcel(1), heavy_parcel(2), smooth, run(call("track"), task="Where is it?")))
+    [candidate] = listed(api)
+    assert (candidate["examples"], candidate["evidence_count"]) == (
+        ["Ship crate 1", "Ship crate 2", "Post my guitar"],
+        2,
+    )
+    sources = [{"id": id, "revision": 1} for id in (candidate["id"], add_insight("Weigh every parcel.").slug)]
+    api.post("/insights/merge", json={"insights": sources, "trigger": "", "rule": "Weigh it."}).raise_for_status()
+
+    api.delete(f"/trajectories/{project.trajectories.get(task='Post my guitar').pk}").raise_for_status()
+
+    examples = project.insights.exclude(revisions__rule="Weigh every parcel.").values_list(
+        "revisions__examples", flat=True
+    )
+    assert list(examples) == [["Ship crate 1", "Ship crate 2"]] * 2
+
+
 def test_runs_beyond_the_window_are_cited_and_an_upload_costs_no_more_for_them(parcels, api, project, monkeypatch):
     monkeypatch.setattr(mining, "WINDOW", 5)
     monkeypatch.setattr(mining, "RUNS_PER_BATCH", 7)
@@ -162,9 +182,9 @@ def test_runs_beyond_the_window_are_cited_and_an_upload_costs_no_more_for_them(p
             parcels(*numbers)
         return sum("extraction_" in each["sql"] or "evidence" in each["sql"] for each in captured)
 
-    parcels(*range(1, 7))
-    early = queries(7, 8)
-    parcels(*range(9, 40))
+    parcels(*range(1, 15))
+    early = queries(15, 16)
+    parcels(*range(17, 40))
 
     assert 0 < queries(40, 41) == early
     assert listed(api)[0]["evidence_count"] == 41
@@ -180,6 +200,13 @@ def test_many_keys_of_every_size_are_all_concluded_from(upload, api, monkeypatch
 
     found = {each["rule"].split()[4]: each["evidence_count"] for each in listed(api)}
     assert found == {noun: size for noun, size in sizes.items() if size > 1}
+
+
+def test_a_run_that_breaks_a_miner_does_not_hold_up_the_others(upload, api, monkeypatch):
+    monkeypatch.setattr(loops, "observe", lambda run: {"Ship crate 1": [], "Ship crate 2": []}[run.trajectory.task])
+
+    assert upload(log(*map(heavy_parcel, (0, 1, 2))))["state"] == "done"
+    assert [each["evidence_count"] for each in listed(api)] == [2]
 
 
 def test_the_queue_puts_the_costliest_pattern_first(upload, api):

@@ -151,6 +151,9 @@ def test_a_failing_check_names_the_fix_and_the_finding_that_points_to_it():
     assert "`fill_tray`" in general
     assert specific.endswith("shows “Paper tray is empty”: Call `fill_tray`, then repeat `test_print`.")
 
+    steps[2].role = "user"
+    assert "Have the user call `fill_tray`" in rules(twice(*steps))[1]
+
 
 @pytest.mark.parametrize(
     "output",

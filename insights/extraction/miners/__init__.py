@@ -50,7 +50,8 @@ def proposal_of(kind: str, lesson: Lesson, observations: Sequence[Observation]) 
         category=lesson.category,
     )
     citations = list(filter(None, map(lesson.cite, observations)))
-    return Proposal(signature_of(key, lesson.name) if lesson.name else key, kind, wording, lesson.why, citations)
+    signature = signature_of(key, lesson.name) if lesson.name else key
+    return Proposal(signature, kind, wording, lesson.why, citations, tool=lesson.tool)
 
 
 def mine(trajectories: Sequence[Trajectory]) -> list[Proposal]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from insights.extraction.miners.shape import MIN_RUNS, Lesson, Observation, commonest
+from insights.extraction.miners.shape import MIN_RUNS, Lesson, Observation, commonest, instruction_for
 from insights.extraction.proposal import Citation
 from insights.extraction.steps.actions import Action
 from insights.extraction.steps.failures import is_passing_fault, kind_of, shared_message
@@ -20,17 +20,18 @@ MIN_FIXED_PER_IGNORED = 4
 
 
 def observe(run: Run) -> Iterator[Observation]:
+    by_user = run.user_actions()
     failing: dict[Action, list[Call]] = {}
     for place, call in enumerate(run.calls):
         if call.is_failed_check and not is_passing_fault(call.failure):
             failing.setdefault(call.action, []).append(call)
         elif not call.failed and (failures := failing.pop(call.action, None)):
-            yield _observation(failures, run.calls[max(0, place - 2 * NEARBY_CALLS) : place])
+            yield _observation(by_user, failures, run.calls[max(0, place - 2 * NEARBY_CALLS) : place])
     for failures in failing.values():
-        yield _observation(failures, [])
+        yield _observation(by_user, failures, [])
 
 
-def _observation(failures: list[Call], until_cleared: list[Call]) -> Observation:
+def _observation(by_user: list[str], failures: list[Call], until_cleared: list[Call]) -> Observation:
     first = failures[0]
     changes = [call for call in until_cleared if not (call.action.only_looks or call.failed)]
     fixes = [change for change in changes[-2:] if change.index > failures[-1].index]
@@ -45,6 +46,7 @@ def _observation(failures: list[Call], until_cleared: list[Call]) -> Observation
     }
     facts = {
         "action": first.action,
+        "user_actions": by_user,
         "fixes": [fix.action for fix in fixes],
         "answers": list(answers.items())[:MAX_FINDINGS],
     }
@@ -90,7 +92,7 @@ def _cause(observations: Sequence[Observation], trigger: str, check: Action, fix
 
     yield Lesson(
         f"{trigger}, and another check shows “{causes[0].rstrip('.')}”",
-        f"{capitalised(fix.phrase)}, then repeat {check}.",
+        f"{capitalised(instruction_for(fix, observations))}, then repeat {check}.",
         "domain-approach",
         f"{counted(counts[causes[0], fix], 'run')} saw both and did this before the check passed.",
         name=str(fix),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from insights.extraction.miners.habits import Habit, Outline, find_habits, outline_of
-from insights.extraction.miners.shape import Lesson, Observation
+from insights.extraction.miners.shape import Lesson, Observation, instruction_for
 from insights.extraction.miners.significance import Mask, discoveries, group_like_tasks, p_values
 from insights.extraction.proposal import Citation
 from insights.extraction.steps.run import Run
@@ -53,16 +53,17 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
             f"and {success[lacking].sum()} of the {lacking.sum()} that did not "
             f"(p = {observed[test]:.1g} on like tasks; {counted(len(habits), 'pattern')} tried)."
         )
-        yield _lesson(habit, why)
+        yield _lesson(habit, instruction_for(habit.action, observations), why)
 
 
-def _lesson(habit: Habit, why: str) -> Lesson:
+def _lesson(habit: Habit, instruction: str, why: str) -> Lesson:
     def cite(observation: Observation) -> Citation | None:
         outline = Outline(observation.facts)
         step = None if outline.success else habit.neglected_at(outline)
         quote = habit.situation if isinstance(habit.situation, str) else ""
         return None if step is None else Citation(observation.trajectory_id, (step,), quote)
 
-    trigger, rule, category = habit.wording()
+    trigger, rule, category = habit.wording(instruction)
+    tool = "" if isinstance(habit.situation, str) or habit.situation.target else habit.situation.name
     # Named by the action alone: more runs may shift which situation fits best, and it stays one lesson.
-    return Lesson(trigger, rule, category, why, name=str(habit.action), cite=cite)
+    return Lesson(trigger, rule, category, why, name=str(habit.action), tool=tool, cite=cite)

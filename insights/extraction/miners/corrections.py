@@ -30,13 +30,13 @@ def observe(run: Run) -> Iterator[Observation]:
                 "situation": situation,
                 "how": message.stop or ("corrected" if message.is_correction else ""),
             }
-            steps = (message.index,) if cause is None else (message.index, cause)
+            steps = (message.at,) if cause is None else (message.at, cause)
             yield Observation(gist(instruction.rule), steps, instruction.quote, 2 * message.is_correction, facts)
 
 
 def _situation(run: Run, message: Message, rule: str) -> tuple[int | None, str]:
     """The step that the user objects to, and what the agent was doing, as a trigger."""
-    for index in reversed(range(max(0, message.index - RECENT_STEPS), message.index)):
+    for index in reversed(range(max(0, message.at - RECENT_STEPS), message.at)):
         step = run.steps[index]
         if step.role == "user" and step.text:
             break

@@ -44,6 +44,7 @@ def outline_of(run: Run) -> dict[str, Any]:
         "success": run.trajectory.outcome == "success",
         "topic": sorted(topic_of(run.trajectory.task[:MAX_TASK_CHARS]))[:MAX_TOPIC_WORDS],
         "calm_until": next((place for place, call in enumerate(run.calls) if call.failed), len(run.calls) - 1),
+        "user_actions": run.user_actions(),
         "actions": list(actions.items()),
         "findings": findings,
     }
@@ -76,15 +77,15 @@ class Habit(NamedTuple):
         kept = taken and (taken[0] < situation[0] if self.relation == "before" else taken[1] > situation[0])
         return None if kept else situation[2]
 
-    def wording(self) -> tuple[str, str, str]:
-        """Trigger, rule and category."""
-        act = capitalised(self.action.phrase)
+    def wording(self, instruction: str) -> tuple[str, str, str]:
+        """Trigger, rule and category, given the action as an instruction."""
+        act = capitalised(instruction)
         if isinstance(self.situation, str):
             return f"A check reports “{self.situation}”", f"{act} before you finish.", "domain-approach"
         if self.relation == "never":
             return (
                 f"About to {self.action.phrase}",
-                f"Do not {self.action.phrase}. Finish the task without it.",
+                f"Do not {instruction}. Finish the task without it.",
                 "anti-pattern",
             )
         if self.relation == "after":
@@ -101,9 +102,8 @@ def find_habits(outlines: Sequence[Outline]) -> tuple[list[Habit], Mask, Mask]:
     common = [item for item, count in counts.most_common() if count >= MIN_EACH_WAY]
     actions = [item for item in common if isinstance(item, Action)][:MAX_COMPARED]
     findings = [item for item in common if isinstance(item, str)][:MAX_COMPARED]
-    places = {
-        item: np.array([each.places.get(item, (-1, -1))[:2] for each in outlines]).T for item in [*actions, *findings]
-    }
+    situations: list[Action | str] = [*actions, *findings]
+    places = {item: np.array([each.places.get(item, [-1, -1])[:2] for each in outlines]).T for item in situations}
     found = [
         (Habit("never", action, action), np.ones(len(outlines), bool), places[action][0] < 0)
         for action in actions

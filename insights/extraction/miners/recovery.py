@@ -63,6 +63,7 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
         " ".join(f"{sentence}." for sentence in sentences if sentence),
         "anti-pattern" if sentences[0].startswith("Do not") or "instead. " in sentences[0] else "failure-anticipation",
         f"{counted(len(runs), 'run')} met {quoted}, and {passed or 'none'} got past it.",
+        tool="" if actions[0].in_shell or runs[0]["on_page"] else actions[0].name,
     )
 
 

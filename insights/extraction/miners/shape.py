@@ -8,10 +8,13 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from insights.extraction.proposal import Citation
+from insights.extraction.steps.actions import Action
 from insights.extraction.steps.run import Run
 
 # A pattern recurs when this many runs show it.
 MIN_RUNS = 2
+# Where users act in fewer runs than this, the agent has their tools in the others.
+USERS_ACT_SHARE = 0.8
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -41,6 +44,8 @@ class Lesson:
     why: str
     # Tells apart the lessons of one key.
     name: str = ""
+    # The tool that the trigger is about, if calling it says something about the task.
+    tool: str = ""
     # Gives a citation if the observed run shows the mistake.
     cite: Callable[[Observation], Citation | None] = Observation.citation
 
@@ -53,6 +58,15 @@ class Miner(Protocol):
     def observe(self, run: Run) -> Iterable[Observation]: ...
 
     def conclude(self, observations: Sequence[Observation]) -> Iterable[Lesson]: ...
+
+
+def instruction_for(action: Action, observations: Sequence[Observation]) -> str:
+    """The action's phrase, as a request to the user if the fact "user_actions" shows that it is theirs to take."""
+    by_user = [each.facts["user_actions"] for each in observations]
+    is_theirs = sum(map(bool, by_user)) >= USERS_ACT_SHARE * len(by_user) and any(
+        action.name in each for each in by_user
+    )
+    return f"have the user {action.phrase}" if is_theirs else action.phrase
 
 
 def commonest(groups: Sequence[Iterable[Item]], *, share: float = 0.5, limit: int = 2) -> list[Item]:

@@ -27,7 +27,8 @@ _CARRIES_ON = re.compile(r"\W*(?:sorry\W+)?(?:continue|go on|go ahead|proceed|ye
 
 
 class Message(NamedTuple):
-    index: int
+    # Its place among the steps.
+    at: int
     # What the person typed, without a block of rules that we served.
     text: str
     is_correction: bool

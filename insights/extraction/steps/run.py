@@ -40,5 +40,9 @@ class Run:
             if not action.is_idle:
                 self.calls.append(Call(index, step, action, failure))
 
+    def user_actions(self) -> list[str]:
+        """The tools that the user called, on their own device, say. The agent can only ask for those."""
+        return sorted({call.action.name for call in self.calls if call.step.role == "user"})
+
     def was_refused(self, index: int) -> bool:
         return index + 1 < len(self.steps) and self.steps[index + 1].stop == "rejected"

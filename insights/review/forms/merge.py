@@ -44,10 +44,13 @@ class MergeForm(WordsForm):
         error_messages=dict.fromkeys(["required", "invalid_choice"], "Choose who gets the merged rule."),
     )
 
-    def __init__(self, sources: Sequence[Insight], data: QueryDict | None = None, **initial: Any) -> None:
+    def __init__(
+        self, sources: Sequence[Insight], data: QueryDict | None = None, typed: dict[str, str] | None = None
+    ) -> None:
         self.sources = sources
         self.inherited = merged_wording(sources, {"condition": {}})
-        super().__init__(data, initial=self.inherited.model_dump(include={"trigger", "rule", "category"}) | initial)
+        initial = self.inherited.model_dump(include={"trigger", "rule", "category"})
+        super().__init__(data, initial=initial | (typed or {}))
         self.fields["rule"].widget.attrs["data-key"] = "e"
         examples = {example for each in standing_revisions(sources) for example in each.examples}
         self.examples_left_out = len(examples) - len(self.inherited.examples)

@@ -1,6 +1,7 @@
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -14,7 +15,7 @@ from insights.review.forms.refs import read_ref
 from insights.review.outcomes import decide
 from teams.access import MemberRequest, member_view
 from teams.models import Project
-from teams.paging import page_of
+from teams.paging import ROWS_PER_PAGE
 
 
 @member_view()
@@ -22,7 +23,7 @@ def bank(request: MemberRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         return _act_on_selection(request, project)
     found = filter_bank(project, request.GET)
-    page = page_of(request, found)
+    page = Paginator(found, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     pks = list(page)
     insights = insights_of(project).in_bulk(pks)
     counts = dict(project.insights.values_list("status").annotate(Count("pk")))

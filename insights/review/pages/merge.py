@@ -31,7 +31,7 @@ def merge(request: MemberRequest, project: Project) -> HttpResponse:
     for source in sources:
         if source.slug == posted.get("use"):
             typed |= {"trigger": source.latest.trigger, "rule": source.latest.rule}
-    form, collision = MergeForm(sources, **typed) if sources else None, None
+    form, collision = MergeForm(sources, typed=typed) if sources else None, None
     if "merge" in posted and sources:
         form = MergeForm(sources, posted)
         try:

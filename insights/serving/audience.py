@@ -23,7 +23,8 @@ class Audience:
         self._store = store
         self._eligible = bitmap(eligible)
         always, priority = (store.columns[name][: len(eligible)] for name in ("always", "priority"))
-        self.always = list({rule.id: rule for rule in map(store.rule, np.flatnonzero(eligible & always))}.values())
+        always_rules = map(store.rule, np.flatnonzero(eligible & always).tolist())
+        self.always = list({rule.id: rule for rule in always_rules}.values())
         ranked = eligible & ~always
         size = int(np.count_nonzero(ranked))
         self.floor = floor_for(size)

@@ -90,7 +90,7 @@ class RowStore:
 
     def append(self, batch: Sequence[Published], facets: Vectors, counts: NDArray[np.intp]) -> None:
         """`facets` holds `counts[i]` rows for `batch[i]`, in order."""
-        values = {
+        values: dict[str, list[int]] = {
             "publication": [each.publication for each in batch],
             "since": [each.since for each in batch],
             "last_day": [each.expires.toordinal() if each.expires else NEVER for each in batch],

@@ -156,6 +156,7 @@ def test_on_a_phone_the_list_and_the_detail_take_turns(open_page, owner, base, s
     page.get_by_role("link", name="Run the linter.").click()
     page.get_by_role("button", name="Approve", exact=True).click()
     shows(page, "greet")
+    page.get_by_role("button", name="Approve", exact=True).dispatch_event("click", {"detail": 2})
     assert_accessible(page)
 
     page.get_by_role("button", name="Back to the list").click()

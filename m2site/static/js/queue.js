@@ -165,6 +165,8 @@ function press(button) {
 triage.addEventListener("click", (event) => {
   const element = event.target.closest("a, button");
   if (!element || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // The second half of a double click would land on the next candidate, unread.
+  if (event.detail > 1 && element.closest(".pane .toolbar")) return event.preventDefault();
   if (element.matches("[data-verb]")) press(element);
   else if (element.matches("[data-edit]")) edit(element.dataset.edit);
   else if (element.matches("[data-cancel]")) setEditing(openPane(), false);

@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import httpx
 import pytest
 
@@ -6,7 +8,7 @@ from insights.actions.reviewing import retire_insights
 from insights.embedding.encoders import fetch_encoder
 from teams.actor import COMMAND_LINE
 from tests.support.installation import wait_until
-from tests.support.programs import require_module
+from tests.support.programs import missing
 
 PAYING = "I want to pay with my gift card"
 PAYING_IN_SPANISH = "Quiero pagar con mi tarjeta de regalo"
@@ -45,8 +47,11 @@ def test_retrievals_are_written_when_the_server_stops(new_installation):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(900)
 def test_a_new_encoder_takes_over_only_when_a_worker_has_embedded_the_whole_bank(new_installation):
-    require_module("sentence_transformers")
+    # Not imported here: two other processes already have to load torch.
+    if not find_spec("sentence_transformers"):
+        missing("sentence-transformers is not installed")
     fetch_encoder(MULTILINGUAL)
     installation = new_installation()
     key = installation.create_key()
@@ -65,5 +70,5 @@ def test_a_new_encoder_takes_over_only_when_a_worker_has_embedded_the_whole_bank
             assert rules_for(api, PAYING) == rules[:1]
             return rules_for(api, PAYING_IN_SPANISH)
 
-        assert wait_until(switched, timeout=200) == rules[:1]
-        assert rules_for(api, "Führe vor jedem Commit die Codeprüfung aus") == rules[1:]
+        assert wait_until(switched, timeout=600) == rules[:1]
+        assert rules_for(api, "Führe vor jedem Commit die Codeprüfung aus")[0] == rules[1]

@@ -23,9 +23,9 @@ def identity_of(caller: str | None, facts: Facts) -> str:
     return caller or next(named, None) or secrets.token_hex()
 
 
-def salt_of(seed: int, subject: str) -> str:
+def salt_of(seed: int, kind: str, insight: str | None) -> str:
     """With the subject in it, experiments that were given one seed still draw independently."""
-    return f"{seed}:{subject}:"
+    return f"{seed}:{kind}:{insight or ''}:"
 
 
 def assign(experiment: int, salt: str, percent: int, identity: str) -> Assignment:

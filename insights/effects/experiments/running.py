@@ -24,7 +24,7 @@ def load_experiments(project_id: int) -> dict[str, list[Running]]:
     by_channel: dict[str, list[Running]] = {}
     for row in sorted(rows, key=lambda row: (row.kind == Kind.RULE, row.pk)):
         slug = row.insight.slug if row.insight else None
-        salt = salt_of(row.seed, f"{row.kind}:{slug or ''}")
+        salt = salt_of(row.seed, row.kind, slug)
         running = Running(row.pk, row.kind, salt, row.percent, slug, row.baseline or 0, row.release or 0)
         by_channel.setdefault(row.channel, []).append(running)
     return by_channel

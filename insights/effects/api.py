@@ -1,13 +1,23 @@
+from uuid import UUID
+
 from django.db.models import QuerySet
 from ninja import Body, Router
 from ninja import Status as Answer
 from ninja.pagination import paginate
 
+from insights.access import find_insight
 from insights.effects import schemas
 from insights.effects.experiments import actions
-from insights.effects.feedback import Feedback, give_feedback
+from insights.effects.feedback import Feedback, give_feedback, no_such_retrieval
+from insights.effects.gaps import Gap, find_gaps
+from insights.effects.health.suggestions import Suggestion, health_of
+from insights.effects.history import retrievals_of
 from insights.effects.models import Experiment
+from insights.effects.recording import flush_retrievals
+from insights.effects.summary import RuleEffects, effects_of
+from insights.models import Retrieval
 from teams.api_auth import KeyAuth, KeyRequest
+from trajectories.models import Outcome
 
 router = Router(tags=["Effects"], auth=KeyAuth("curate"))
 READS_EXPERIMENTS, ADMIN = KeyAuth("curate", "admin"), KeyAuth("admin")
@@ -42,3 +52,41 @@ def get_experiment(request: KeyRequest, id: int) -> Experiment:
 def stop_experiment(request: KeyRequest, id: int) -> Experiment:
     """Every run gets its rules again, and the result is final."""
     return actions.stop_experiment(request.auth.project, id, actor=request.auth.actor)
+
+
+@router.get("/retrievals", response=list[schemas.RetrievalOut])
+@paginate
+def list_retrievals(
+    request: KeyRequest, outcome: Outcome | None = None, unanswered: bool = False
+) -> QuerySet[Retrieval]:
+    """Newest first. `unanswered` keeps those that no ranked rule fitted."""
+    return retrievals_of(request.auth.project, outcome=outcome, unanswered=unanswered)
+
+
+@router.get("/retrievals/{id}", response=schemas.RetrievalOut)
+def get_retrieval(request: KeyRequest, id: UUID) -> Retrieval:
+    flush_retrievals()
+    if retrieval := retrievals_of(request.auth.project).filter(pk=id).first():
+        return retrieval
+    raise no_such_retrieval(request.auth.project, id)
+
+
+@router.get("/insights/{id}/effects", response=schemas.EffectsOut)
+def get_effects(request: KeyRequest, id: str) -> RuleEffects:
+    """What is known of one rule. Only its experiments are randomised."""
+    project = request.auth.project
+    return effects_of(project, find_insight(project, id))
+
+
+@router.get("/effects/health", response=list[schemas.SuggestionOut])
+@paginate
+def list_suggestions(request: KeyRequest) -> list[Suggestion]:
+    """Approved rules that a person should look at."""
+    return health_of(request.auth.project).suggestions
+
+
+@router.get("/effects/gaps", response=list[Gap])
+@paginate
+def list_gaps(request: KeyRequest) -> list[Gap]:
+    """Groups of recent queries that got no rule or failed, biggest first."""
+    return find_gaps(request.auth.project)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from datetime import timedelta
 from typing import Literal, Self
 from uuid import UUID
@@ -10,6 +9,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from insights.effects.history import parse_retrieval_id
 from insights.effects.models import EarlyReport
 from insights.effects.outcomes import Report, apply_reports, counting
 from insights.models import Retrieval
@@ -47,17 +47,19 @@ def give_feedback(project: Project, feedback: Feedback) -> None:
     if unknown := sorted(marks.keys() - known):
         raise Refusal(f"This project has no insight {unknown[0][:200]!r} to mark.")
     if not _take(project, [Report(feedback.retrieval_id, OutcomeSource.FEEDBACK, feedback.outcome or "", marks)]):
-        days = project.retrieval_retention_days
-        raise NotFound(f"This project has no retrieval {feedback.retrieval_id}. They are kept for {days} days.")
+        raise no_such_retrieval(project, feedback.retrieval_id)
+
+
+def no_such_retrieval(project: Project, id: UUID) -> NotFound:
+    return NotFound(f"This project has no retrieval {id}. They are kept for {project.retrieval_retention_days} days.")
 
 
 def take_outcomes(project: Project, runs: Collection[Trajectory]) -> None:
     reports = []
     for run in runs:
-        if run.retrieval_id and (run.outcome_is_set or run.outcome != Outcome.UNKNOWN):
+        if (id := parse_retrieval_id(run.retrieval_id)) and (run.outcome_is_set or run.outcome != Outcome.UNKNOWN):
             source = OutcomeSource.PERSON if run.outcome_is_set else OutcomeSource.TRAJECTORY
-            with suppress(ValueError):
-                reports.append(Report(UUID(run.retrieval_id), source, run.outcome))
+            reports.append(Report(id, source, run.outcome))
     _take(project, reports)
 
 

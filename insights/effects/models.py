@@ -91,6 +91,4 @@ class BankCheck(models.Model):
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True, related_name="+")
     # Each a `health.findings.Finding`.
     findings = models.JSONField(default=list)
-    # The bank's version that was checked.
-    version = models.PositiveBigIntegerField()
     checked_at = models.DateTimeField()

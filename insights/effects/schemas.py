@@ -1,11 +1,17 @@
 """What the API gives about effects."""
 
 from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
 
-from ninja import Schema
+from ninja import Field, Schema
 
+from insights.effects.associations import Association
 from insights.effects.experiments.results import Result, result_of
+from insights.effects.health.findings import Problem
 from insights.effects.models import Experiment, Kind
+from insights.effects.recurrence import Recurrence
+from trajectories.models import Outcome
 
 
 class ExperimentOut(Schema):
@@ -29,3 +35,40 @@ class ExperimentOut(Schema):
     @staticmethod
     def resolve_result(experiment: Experiment) -> Result:
         return result_of(experiment)
+
+
+class RuleRef(Schema):
+    id: str
+    revision: int
+
+
+class ServedRef(RuleRef):
+    score: float | None
+
+
+class RetrievalOut(Schema):
+    id: UUID
+    created_at: datetime
+    task: str
+    context: dict[str, Any]
+    channel: str = Field(description="Empty if the release was pinned.")
+    release: int
+    served: list[ServedRef]
+    withheld: list[RuleRef]
+    outcome: Outcome
+    marks: dict[str, Literal["helpful", "harmful"]]
+
+
+class EffectsOut(Schema):
+    experiments: list[ExperimentOut]
+    association: Association | None
+    recurrence: Recurrence | None
+
+
+class SuggestionOut(Schema):
+    problem: Problem
+    id: str = Field(validation_alias="insight.slug")
+    revision: int = Field(validation_alias="insight.latest.number", description="The latest, which `retire` takes.")
+    reason: str
+    other: str | None = Field(None, validation_alias="other.slug", description="The insight that could stand in.")
+    experiment: int | None = Field(None, validation_alias="experiment.pk")

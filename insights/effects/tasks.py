@@ -1,10 +1,12 @@
-"""Housekeeping for recorded retrievals."""
+"""Housekeeping for retrievals and outcomes, and the check of a large bank."""
 
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from insights.effects.feedback import MAX_WAIT, settle_early_reports
+from insights.effects.gaps import missed_queries
+from insights.effects.health import checks
 from insights.effects.models import EarlyReport
 from insights.effects.uses import recent_retrievals
 from insights.embedding.meaning import task_vectors
@@ -54,7 +56,20 @@ def embed_recent_retrievals() -> None:
     """Those whose task was redacted, or that were asked under another encoder."""
     for project in Project.objects.all():
         encoder = encoder_in_use(project)
-        missing = [pk for pk, made_by in recent_retrievals(project).values_list("pk", "encoder") if made_by != encoder]
+        needed = [recent_retrievals(project), *missed_queries(project)]
+        missing = [pk for rows in needed for pk, made_by in rows.values_list("pk", "encoder") if made_by != encoder]
         for pk, task in list(Retrieval.objects.filter(pk__in=missing[:EMBEDDED_PER_ROUND]).values_list("pk", "task")):
             vector = to_bytes(task_vectors(require_encoder(encoder), task)[0])
             Retrieval.objects.filter(pk=pk).update(vector=vector, encoder=encoder)
+
+
+@chore(every=timedelta(hours=1))
+def notice_unchecked_banks() -> None:
+    for project in Project.objects.filter(deleting=False):
+        if checks.is_due(project):
+            checks.request_check(project)
+
+
+@handler(checks.JOB)
+def check_bank(job: Job) -> Work:
+    yield from checks.check_and_store(job.project)

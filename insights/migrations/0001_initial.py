@@ -464,6 +464,10 @@ class Migration(migrations.Migration):
                 name="only_approved_insights_are_live",
             ),
         ),
+        migrations.AddIndex(
+            model_name="usage",
+            index=models.Index(fields=["project", "-times", "slug"], name="insights_us_project_349f1b_idx"),
+        ),
         migrations.AddConstraint(
             model_name="usage",
             constraint=models.UniqueConstraint(fields=("project", "slug"), name="one_usage_per_insight"),

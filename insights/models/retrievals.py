@@ -45,7 +45,7 @@ class Retrieval(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "-created_at"]),
+            models.Index(fields=["project", "-created_at", "served_count"]),
             models.Index(fields=["project", "outcome", "-created_at"]),
             models.Index(fields=["project", "-created_at"], condition=models.Q(unanswered=True), name="unanswered"),
         ]
@@ -78,3 +78,4 @@ class Usage(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "slug"], name="one_usage_per_insight")]
+        indexes = [models.Index(fields=["project", "-times", "slug"])]

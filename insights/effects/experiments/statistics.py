@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-ALPHA = 0.05
+# A 95% interval may miss 5% of the time. One point of that is kept back for the error in estimating the variance.
+ALPHA = 0.04
 # The interval is tightest when it is about to tell a difference of this size from none.
 EXPECTED_DIFFERENCE = 0.1
 # A difference under this counts as none.
@@ -56,9 +57,15 @@ def has_enough(one: Sample, other: Sample) -> Any:
     return np.minimum(one.size, other.size) >= MIN_PER_ARM
 
 
+def _variance(treatment: Sample, control: Sample, treatment_size: Any, control_size: Any) -> Any:
+    """Of the difference, at these sizes. Where failures are rare a small arm may have seen none, so it borrows."""
+    pooled = Sample(*(one + other for one, other in zip(treatment, control, strict=True))).spread
+    return np.maximum(treatment.spread, pooled) / treatment_size + np.maximum(control.spread, pooled) / control_size
+
+
 def compare(treatment: Sample, control: Sample) -> Interval:
     difference = treatment.mean - control.mean
-    variance = sum(arm.spread / np.maximum(arm.size, 1) for arm in (treatment, control))
+    variance = _variance(treatment, control, np.maximum(treatment.size, 1), np.maximum(control.size, 1))
     margin = np.where(has_enough(treatment, control), radius(variance), np.inf)
     return Interval(difference, np.maximum(difference - margin, -1), np.minimum(difference + margin, 1))
 
@@ -69,6 +76,6 @@ def size_needed(treatment: Sample, control: Sample, control_share: float) -> int
     Until there is a difference to go by, it is the size that shows the expected one.
     """
     seen = abs(treatment.mean - control.mean) if has_enough(treatment, control) else EXPECTED_DIFFERENCE
-    spread = treatment.spread / (1 - control_share) + control.spread / control_share
     sizes = np.geomspace(MIN_PER_ARM / min(control_share, 1 - control_share), 1e8, 2000)
-    return int(np.ceil(sizes[np.argmax(radius(spread / sizes) < max(seen, NEGLIGIBLE - seen))]))
+    margins = radius(_variance(treatment, control, sizes * (1 - control_share), sizes * control_share))
+    return int(np.ceil(sizes[np.argmax(margins < max(seen, NEGLIGIBLE - seen))]))

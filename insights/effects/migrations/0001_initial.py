@@ -26,7 +26,6 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("findings", models.JSONField(default=list)),
-                ("version", models.PositiveBigIntegerField()),
                 ("checked_at", models.DateTimeField()),
             ],
         ),

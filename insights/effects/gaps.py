@@ -1,0 +1,123 @@
+"""Where a rule is missing: recent queries that got none or went badly, grouped by meaning."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from insights.embedding.encoders import Vectors
+from insights.embedding.vendor import STORED, from_bytes
+from insights.models import Retrieval
+from insights.rules.conditions import ContextError, Facts
+from insights.serving import live
+from insights.serving.loading import LoadedBank
+from teams.models import Project
+from trajectories.models import Outcome
+
+# Of those that got nothing, and as many of those that failed.
+QUERIES_CONSIDERED = 500
+MAX_GAPS = 20
+EXAMPLES_PER_GAP = 4
+EXAMPLE_CHARS = 300
+# The cosine between a task and the one at the centre of its group.
+SAME_NEED = 0.45
+SAME_TASK = 0.98
+
+
+class _Missed(NamedTuple):
+    id: UUID
+    unanswered: bool
+    outcome: str
+    encoder: str
+    vector: bytes
+
+
+@dataclass
+class Example:
+    retrieval_id: UUID
+    task: str
+
+
+@dataclass
+class Gap:
+    queries: int
+    unanswered: int
+    failed: int
+    # The most typical first.
+    examples: list[Example]
+    # A rule that the first example would get now, if it got none then.
+    now_answered_by: str | None
+
+
+def missed_queries(project: Project) -> list[QuerySet[Retrieval]]:
+    """A run from which an experiment withheld a rule failed for a reason that is known."""
+    newest = project.retrievals.order_by("-created_at")
+    kinds = newest.filter(unanswered=True), newest.filter(outcome=Outcome.FAILURE, withheld=[])
+    return [kind[:QUERIES_CONSIDERED] for kind in kinds]
+
+
+def find_gaps(project: Project) -> list[Gap]:
+    """Biggest first."""
+    rows = {row[0]: _Missed(*row) for kind in missed_queries(project) for row in kind.values_list(*_Missed._fields)}
+    if not rows:
+        return []
+    bank, _ = live.current(project.pk)
+    missed = [each for each in rows.values() if each.encoder == bank.encoder_name]
+    if not missed:
+        return []
+    vectors = from_bytes((each.vector for each in missed), len(missed[0].vector) // STORED.itemsize)
+    groups = _groups(vectors)
+    typical = [_typical(vectors, group) for group in groups]
+    shown = Retrieval.objects.only("task", "context").in_bulk([missed[row].id for rows in typical for row in rows])
+    gaps = []
+    for group, chosen in zip(groups, typical, strict=True):
+        members, centre = [missed[row] for row in group], missed[group[0]]
+        if centre.id in shown:
+            ids = [missed[row].id for row in chosen if missed[row].id in shown]
+            examples = {shown[id].task[:EXAMPLE_CHARS]: id for id in ids}
+            gaps.append(
+                Gap(
+                    queries=len(members),
+                    unanswered=sum(each.unanswered for each in members),
+                    failed=sum(each.outcome == Outcome.FAILURE for each in members),
+                    examples=[Example(id, task) for task, id in examples.items()],
+                    now_answered_by=_answer(bank, shown[centre.id], vectors[group[:1]]) if centre.unanswered else None,
+                )
+            )
+    return gaps
+
+
+def _groups(vectors: Vectors) -> list[NDArray[np.intp]]:
+    """Again and again, the task with the most neighbours left takes them. Each has its most typical first."""
+    similarity = vectors @ vectors.T
+    near, left = similarity >= SAME_NEED, np.ones(len(vectors), bool)
+    np.fill_diagonal(near, True)
+    counts, groups = near.sum(axis=1), list[NDArray[np.intp]]()
+    while left.any() and len(groups) < MAX_GAPS:
+        members = np.flatnonzero(near[np.argmax(counts * left)] & left)
+        closeness = vectors[members] @ vectors[members].mean(axis=0)
+        groups.append(members[np.argsort(-closeness, kind="stable")])
+        left[members] = False
+        counts -= near[members].sum(axis=0)
+    return groups
+
+
+def _typical(vectors: Vectors, group: NDArray[np.intp]) -> list[int]:
+    """The first few that are not the same task again."""
+    chosen = []
+    while len(group) and len(chosen) < EXAMPLES_PER_GAP:
+        chosen.append(int(group[0]))
+        group = group[1:][vectors[group[1:]] @ vectors[group[0]] < SAME_TASK]
+    return chosen
+
+
+def _answer(bank: LoadedBank, retrieval: Retrieval, task: Vectors) -> str | None:
+    with suppress(ContextError):
+        audience = bank.index.audience(bank.release, datetime.now(UTC).date(), Facts(retrieval.task, retrieval.context))
+        return next((rule.id for rule, _ in audience.ranked(task, audience.floor, 1)), None)
+    return None

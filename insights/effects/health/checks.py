@@ -1,0 +1,53 @@
+"""A small bank is checked while its page loads, and a large one by a worker."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from insights.effects.health.findings import Finding, check_bank
+from insights.effects.models import BankCheck
+from insights.models import Status
+from jobs.actions import enqueue
+from jobs.handlers import Work
+from jobs.models import Job, JobState
+from teams.models import Project
+
+MAX_CHECKED_AT_ONCE = 500
+CHECK_EVERY = timedelta(days=1)
+JOB = "check_bank"
+
+
+def is_large(project: Project) -> bool:
+    standing = project.insights.filter(status__in=(Status.APPROVED, Status.CANDIDATE))
+    return standing[: MAX_CHECKED_AT_ONCE + 1].count() > MAX_CHECKED_AT_ONCE
+
+
+def findings_of(project: Project) -> tuple[list[Finding], datetime | None]:
+    """And when they were found. A large bank has neither until its first check."""
+    if is_large(project):
+        check = BankCheck.objects.filter(project=project).first()
+        return (list(map(Finding._make, check.findings)), check.checked_at) if check else ([], None)
+    checking = check_bank(project)
+    try:
+        while True:
+            next(checking)
+    except StopIteration as end:
+        return end.value, timezone.now()
+
+
+def request_check(project: Project) -> Job:
+    return enqueue(project, JOB)
+
+
+def is_being_checked(project: Project) -> bool:
+    return project.jobs.filter(kind=JOB, state__in=(JobState.QUEUED, JobState.RUNNING)).exists()
+
+
+def is_due(project: Project) -> bool:
+    recent = BankCheck.objects.filter(project=project, checked_at__gt=timezone.now() - CHECK_EVERY)
+    return is_large(project) and not recent.exists() and not is_being_checked(project)
+
+
+def check_and_store(project: Project) -> Work:
+    findings = yield from check_bank(project)
+    BankCheck.objects.update_or_create(project=project, defaults={"findings": findings, "checked_at": timezone.now()})

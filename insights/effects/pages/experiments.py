@@ -1,0 +1,79 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from insights.effects.experiments import actions
+from insights.effects.experiments.results import result_of
+from insights.effects.experiments.statistics import NEGLIGIBLE
+from insights.effects.models import Kind
+from insights.effects.pages.plots import difference_plot
+from insights.models import Status
+from insights.releases.access import channels_of, find_release
+from teams.access import MemberRequest, member_view
+from teams.errors import Refusal
+from teams.models import Project, Role
+
+PAGE_SIZE = 20
+SUGGESTED_RULES = 100
+
+
+class PlanForm(forms.Form):
+    insight = forms.CharField(label="The rule's id", widget=forms.TextInput({"list": "rules", "autocomplete": "off"}))
+    release = forms.IntegerField(label="The release on trial", min_value=0)
+    baseline = forms.IntegerField(label="The release to compare it with", min_value=0)
+    percent = forms.IntegerField(
+        label="Percentage of runs in the control arm",
+        min_value=actions.MIN_PERCENT,
+        max_value=actions.MAX_PERCENT,
+        initial=50,
+        help_text="They go without, or get the release to compare with. Half gives a result soonest.",
+    )
+    channel = forms.ChoiceField()
+
+    def __init__(self, project: Project, kind: Kind, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["channel"] = forms.ChoiceField(choices=[(each.name, each.name) for each in channels_of(project)])
+        for name, wanted_by in {"insight": Kind.RULE, "release": Kind.RELEASES, "baseline": Kind.RELEASES}.items():
+            if kind != wanted_by:
+                del self.fields[name]
+
+
+@member_view()
+def experiments(request: MemberRequest, project: Project) -> HttpResponse:
+    page = Paginator(actions.experiments_of(project), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {"page": page, "experiments": [(each, result_of(each)) for each in page]}
+    return render(request, "effects/experiments.html", context)
+
+
+@member_view(Role.ADMIN)
+def new_experiment(request: MemberRequest, project: Project) -> HttpResponse:
+    kind = Kind(request.GET["kind"]) if request.GET.get("kind") in Kind.values else Kind.RULE
+    newest = find_release(project, None)
+    initial = {"insight": request.GET.get("insight"), "release": newest, "baseline": max(newest - 1, 0)}
+    form = PlanForm(project, kind, request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        try:
+            plan = actions.Plan(kind=kind, **form.cleaned_data)
+            started = actions.start_experiment(project, plan, actor=request.user.actor)
+            return redirect("experiment", project.slug, started.pk)
+        except Refusal as refusal:
+            form.add_error(None, refusal.detail)
+    rules = project.insights.filter(status=Status.APPROVED).order_by("-pk").values_list("slug", flat=True)
+    context = {"form": form, "kind": kind, "kinds": Kind.choices, "rules": rules[:SUGGESTED_RULES]}
+    return render(request, "effects/new_experiment.html", context, status=422 if form.is_bound else 200)
+
+
+@member_view(post=Role.ADMIN)
+def experiment(request: MemberRequest, project: Project, id: int) -> HttpResponse:
+    if request.method == "POST":
+        actions.stop_experiment(project, id, actor=request.user.actor)
+        messages.success(request, "Stopped. The result is final.")
+        return redirect(request.path)
+    found = actions.find_experiment(project, id)
+    result = result_of(found)
+    context = {"experiment": found, "result": result, "plot": difference_plot(found, result)}
+    return render(request, "effects/experiment.html", context | {"negligible": round(100 * NEGLIGIBLE)})

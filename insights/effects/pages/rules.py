@@ -1,0 +1,46 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from insights.access import find_insight, insights_of
+from insights.effects.associations import association_of, most_served, totals_of
+from insights.effects.experiments.results import result_of
+from insights.effects.pages.plots import recurrence_plot
+from insights.effects.recurrence import recurrence_of
+from insights.effects.summary import effects_of
+from insights.extraction.miners import MINERS
+from insights.models import Status
+from teams.access import MemberRequest, member_view
+from teams.models import Project
+from teams.paging import page_of
+
+LATEST_MINED = 10
+
+
+@member_view()
+def rules(request: MemberRequest, project: Project) -> HttpResponse:
+    page, totals = page_of(request, most_served(project)), totals_of(project)
+    insights = {each.slug: each for each in insights_of(project).filter(slug__in=[usage.slug for usage in page])}
+    mined = insights_of(project).filter(status=Status.APPROVED, kind__in=MINERS).order_by("-pk")[:LATEST_MINED]
+    rows = [(insights[usage.slug], association_of(usage, totals)) for usage in page if usage.slug in insights]
+    return render(request, "effects/rules.html", {"page": page, "rows": rows, "mined": mined})
+
+
+@member_view()
+def rule(request: MemberRequest, project: Project, id: str) -> HttpResponse:
+    insight = find_insight(project, id)
+    effects = effects_of(project, insight)
+    context = {
+        "insight": insight,
+        "association": effects.association,
+        "experiments": [(each, result_of(each)) for each in effects.experiments],
+        "recurrence": effects.recurrence,
+        "plot": effects.recurrence and recurrence_plot(effects.recurrence),
+    }
+    return render(request, "effects/rule.html", context)
+
+
+@member_view()
+def recurrence_line(request: MemberRequest, project: Project, id: str) -> HttpResponse:
+    """The list loads one for each rule, after the rest."""
+    recurrence = recurrence_of(project, find_insight(project, id))
+    return render(request, "effects/recurrence_line.html", {"recurrence": recurrence})

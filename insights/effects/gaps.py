@@ -25,7 +25,7 @@ MAX_GAPS = 20
 EXAMPLES_PER_GAP = 4
 EXAMPLE_CHARS = 300
 # The cosine between a task and the one at the centre of its group.
-SAME_NEED = 0.45
+SAME_NEED = 0.4
 SAME_TASK = 0.98
 
 

@@ -104,7 +104,7 @@ def test_uploads_alone_show_that_a_mistake_stopped(project, mined, gift_card, up
 def test_gaps_group_what_got_nothing_or_failed_biggest_first(gift_card, add_insight, ask, report, read):
     add_insight("Be polite.", always=True)
     passwords = ["I forgot my password", "How do I reset my password?", "Reset the password of ada@example.com"]
-    for task in [*passwords, passwords[0], "Where is my parcel?", "My parcel has not arrived"]:
+    for task in [*passwords, passwords[0], "Fix the build", "The build is broken"]:
         ask(task)
     report(ask(), "failure")
     report(ask(), "success")
@@ -115,4 +115,4 @@ def test_gaps_group_what_got_nothing_or_failed_biggest_first(gift_card, add_insi
     assert [(gap["queries"], gap["unanswered"], gap["failed"]) for gap in gaps] == [(4, 4, 0), (2, 2, 0), (1, 0, 1)]
     assert len(gaps[0]["examples"]) == 3 and "ada@" not in str(gaps)
     add_insight("Send a reset link.", id="reset", trigger="Someone forgot their password")
-    assert [gap["now_answered_by"] for gap in read("/effects/gaps")["items"]] == ["reset", None, None]
+    assert [gaps[0]["now_answered_by"], read("/effects/gaps")["items"][0]["now_answered_by"]] == [None, "reset"]

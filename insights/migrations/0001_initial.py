@@ -367,7 +367,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="retrieval",
-            index=models.Index(fields=["project", "-created_at"], name="insights_re_project_b1327a_idx"),
+            index=models.Index(
+                fields=["project", "-created_at", "served_count"], name="insights_re_project_1f4840_idx"
+            ),
         ),
         migrations.AddIndex(
             model_name="retrieval",

@@ -1,5 +1,4 @@
 import logging
-from importlib import import_module
 from typing import Any
 
 import msgspec
@@ -17,6 +16,18 @@ from teams.errors import Refusal, TooLarge, Unavailable
 from teams.problems import PROBLEM_SCHEMA, invalid, problem, refusal_problem
 
 logger = logging.getLogger(__name__)
+
+ROUTERS = [
+    "insights.serving.query.router",
+    "insights.effects.api.router",
+    "insights.erasure.api.router",
+    "trajectories.api.router",
+    "insights.rulefiles.api.router",
+    # After the calls whose names stand where it has an insight's id.
+    "insights.api.router",
+    "insights.releases.api.router",
+    "insights.extraction.model.api.router",
+]
 
 
 class StrictParser(Parser):
@@ -55,16 +66,8 @@ api = Api(
     # The validator badge would load from another host.
     docs=Swagger(settings={"validatorUrl": None}),
 )
-_root = settings.SITE_DIR.parent
-for _path in [
-    *sorted(_root.glob("insights/*/**/api.py")),
-    *_root.glob("insights/serving/query.py"),
-    *_root.glob("trajectories/api.py"),
-    _root / "insights/api.py",
-]:
-    _module = import_module(".".join(_path.relative_to(_root).with_suffix("").parts))
-    if hasattr(_module, "router"):
-        api.add_router("", _module.router)
+for router in ROUTERS:
+    api.add_router("", router)
 
 
 def _as_refusal(error: Exception) -> Refusal | None:

@@ -14,6 +14,7 @@ from django.http import HttpRequest, HttpResponseBase
 from prometheus_client import Histogram
 
 from m2site.logs import request_id
+from m2site.shortcut import answer_query
 from teams.problems import problem
 
 logger = logging.getLogger("m2site.requests")
@@ -73,5 +74,8 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         is_upload = environ.get("CONTENT_TYPE", "").startswith("multipart/")
         limit = 2 * settings.M2_MAX_UPLOAD_BYTES if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         environ["CONTENT_LENGTH"] = str(limit)
+    if kind == "query" and (answer := answer_query(environ)):
+        respond("200 OK", [("Content-Type", "application/json"), ("Content-Length", str(len(answer)))])
+        return [answer]
     handler = pages if kind == "page" else api
     return handler(environ, respond)

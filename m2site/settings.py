@@ -1,6 +1,5 @@
 """Everything here follows from the environment; docs/operating.md lists the variables."""
 
-from pathlib import Path
 from typing import Any
 
 from csp.constants import NONE, SELF
@@ -8,7 +7,6 @@ from csp.constants import NONE, SELF
 from m2site import environment
 from m2site.environment import env, number
 
-SITE_DIR = Path(__file__).parent
 M2_DATA_DIR = environment.data_dir()
 SECRET_KEY = environment.secret_key(M2_DATA_DIR)
 DEBUG = False
@@ -58,7 +56,12 @@ INSTALLED_APPS = [
     "trajectories",
     "trajectories.otlp",
     "insights",
-    *sorted(".".join(p.relative_to(SITE_DIR.parent).parts[:-1]) for p in SITE_DIR.parent.glob("insights/*/**/apps.py")),
+    "insights.effects",
+    "insights.embedding",
+    "insights.erasure",
+    "insights.extraction",
+    "insights.extraction.model",
+    "insights.rulefiles",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -1,4 +1,3 @@
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
@@ -17,23 +16,25 @@ def no_such_call(request: HttpRequest) -> HttpResponse:
     return problem(404, "The API has no such call. /api/v1/docs lists them.")
 
 
-def _found(*patterns: str) -> list[str]:
-    root = settings.SITE_DIR.parent
-    paths = [path for pattern in patterns for path in sorted(root.glob(pattern))]
-    return [".".join(path.relative_to(root).with_suffix("").parts) for path in paths]
-
+PROJECT_PAGES = [
+    "teams.urls",
+    "trajectories.urls",
+    "insights.console.urls",
+    "insights.effects.urls",
+    "insights.extraction.model.urls",
+    "insights.playground.urls",
+    "insights.releases.urls",
+    "insights.review.urls",
+    "insights.rulefiles.urls",
+]
 
 urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", no_such_call),
     path("healthz", healthz),
     path("metrics", metrics),
-    *[
-        path("", include(module))
-        for module in _found("teams/**/root_urls.py", "trajectories/**/root_urls.py", "insights/**/root_urls.py")
-    ],
-    *[
-        path("p/<slug:slug>/", include(module))
-        for module in _found("teams/**/urls.py", "trajectories/**/urls.py", "insights/**/urls.py")
-    ],
+    path("", include("insights.serving.root_urls")),
+    path("", include("trajectories.otlp.root_urls")),
+    path("", include("teams.root_urls")),
+    *(path("p/<slug:slug>/", include(pages)) for pages in PROJECT_PAGES),
 ]

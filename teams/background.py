@@ -29,6 +29,8 @@ class Repeating:
         failing = False
         while True:
             time.sleep(self._every)
+            if not threading.main_thread().is_alive():
+                return
             try:
                 self._work()
                 failing = False

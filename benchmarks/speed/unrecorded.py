@@ -1,16 +1,17 @@
 """Settings under which no query is recorded, to measure what recording costs."""
 
-from typing import Any
-
-from django.core.signals import request_started
-from django.dispatch import receiver
+from django.apps import AppConfig
 
 from m2site.settings import *  # noqa: F403
 
 
-@receiver(request_started)
-def stop_recording(**signal: Any) -> None:
-    from insights.serving import query
+class Unrecorded(AppConfig):
+    name = "benchmarks"
 
-    query.record = lambda *arguments: "not recorded"
-    request_started.disconnect(stop_recording)
+    def ready(self) -> None:
+        from insights.serving import query
+
+        query.record = lambda *arguments: "not recorded"
+
+
+INSTALLED_APPS.append(f"{__name__}.Unrecorded")  # noqa: F405

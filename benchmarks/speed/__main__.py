@@ -1,6 +1,8 @@
 import click
 
 from benchmarks.speed import ingest, pages, queries, scale
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.measuring import installed
 from benchmarks.speed.report import Report
 
 PARTS = {"queries": queries, "scale": scale, "ingest": ingest, "pages": pages}
@@ -12,11 +14,14 @@ SIZES = (1000, 55_000)
 @click.option("--size", "sizes", type=int, multiple=True, help="Other sizes; the docs are then left alone.")
 def main(parts: tuple[str, ...], sizes: tuple[int, ...]) -> None:
     """Measure the PARTS, or all of them, and write their figures into docs/benchmarks.md."""
-    for part in parts or PARTS:
-        report = Report()
-        PARTS[part].measure(report, sizes or SIZES)
-        if not sizes:
-            report.write(part)
+    with installed() as server:
+        bench = Bench(server, sizes or SIZES)
+        for part in parts or PARTS:
+            report = Report()
+            bench.restart()
+            PARTS[part].measure(report, bench)
+            if not sizes:
+                report.write(part)
 
 
 main()

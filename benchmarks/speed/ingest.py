@@ -2,54 +2,42 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 from benchmarks.speed import workload
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import installed, seconds, send_runs, wait_until_done, wait_until_ready
 from benchmarks.speed.report import Report, figure
 from insights.embedding.encoders import load_encoder
-from tests.support.installation import Installation
 from tests.support.services import Postgres, Redis
 
 ADDED_RUNS = 100
 
 
-def measure(report: Report, sizes: Sequence[int]) -> None:
-    size = max(sizes)
-    with installed() as server:
-        warm, small, large, empty = (server.create_key(name) for name in ("warm", "small", "large", "empty"))
-        wait_until_ready(server.start())
-        _ingest(server, warm, 200)
-        per_small_run = 1000 * _ingest(server, small, size // 10) / (size // 10)
-        small_memory = server.peak_megabytes()
-        took = _ingest(server, large, size)
-        bare = seconds(lambda: _parse_embed_insert(server.folder / "runs.jsonl", server.folder / "bare.sqlite3"))
-        report.within(
-            f"{size:,} runs from upload to candidates", took, ("parse, embed the task, insert", bare), " s", times=5
-        )
-        report.within("… for each run", 1000 * took / size, (f"of {size // 10:,}", per_small_run), " ms", times=1.3)
-        report.note(
-            "… peak memory of a process",
-            figure(server.peak_megabytes(), " MB"),
-            f"of {size // 10:,}: {figure(small_memory, ' MB')}",
-        )
-        to_large, to_empty = (_ingest(server, key, ADDED_RUNS, first=size) for key in (large, empty))
-        report.within(f"adding {ADDED_RUNS} runs to {size:,}", to_large, ("to none", to_empty), " s", times=2)
-    _two_workers(report, size // 10)
-
-
-def _ingest(server: Installation, key: str, count: int, first: int = 0) -> float:
-    runs = workload.write_runs(server.folder / "runs.jsonl", count, first=first)
-    with server.api(key) as api:
-        return seconds(lambda: wait_until_done(api, send_runs(api, runs)))
+def measure(report: Report, bench: Bench) -> None:
+    size, server = max(bench.sizes), bench.server
+    tenth = size // 10
+    bench.with_runs("warm", 200)
+    small = f"of {tenth:,}", 1000 * bench.with_runs("tenth", tenth) / tenth
+    small_memory = f"of {tenth:,}: {figure(server.peak_megabytes(), ' MB')}"
+    took = bench.with_runs(size, size)
+    memory = server.peak_megabytes()
+    runs = workload.write_runs(server.folder / "runs.jsonl", size)
+    bare = "parse, embed the task, insert", seconds(lambda: _parse_embed_insert(runs, server.folder / "bare.sqlite3"))
+    report.within(f"{size:,} runs from upload to candidates", took, bare, " s", times=5)
+    report.within("… for each run", 1000 * took / size, small, " ms", times=1.3)
+    report.note("… peak memory of a process", figure(memory, " MB"), small_memory)
+    to_large, to_empty = (bench.with_runs(project, ADDED_RUNS, first=size) for project in (size, "empty"))
+    report.within(f"adding {ADDED_RUNS} runs to {size:,}", to_large, ("to none", to_empty), " s", times=2)
+    _two_workers(report, tenth)
 
 
 def _parse_embed_insert(runs: Path, path: Path) -> None:
     encoder = load_encoder()
     with runs.open() as lines, closing(sqlite3.connect(path)) as database:
+        database.execute("DROP TABLE IF EXISTS runs")
         database.execute("CREATE TABLE runs (run TEXT, vector BLOB)")
         while batch := list(islice(lines, 1000)):
             vectors = encoder.encode([json.loads(line)["task"] for line in batch])

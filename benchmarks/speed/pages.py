@@ -4,19 +4,18 @@ import itertools
 import re
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import httpx
+import psycopg
 
 from benchmarks.speed import workload
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import (
-    import_rules,
     installed,
     p50,
     seconds,
-    send_runs,
-    wait_until_done,
     wait_until_ready,
 )
 from benchmarks.speed.report import Report, figure
@@ -31,30 +30,30 @@ PAGE_LIMIT_MS = 100
 PASSWORD = "an invented password"
 
 
-def measure(report: Report, sizes: Sequence[int]) -> None:
-    with installed() as embedded, Postgres(for_benchmarks=True) as postgres, Redis() as redis:
-        keys = {size: embedded.create_key(f"p{size}", "query,upload,curate,admin") for size in sizes}
-        wait_until_ready(embedded.start())
-        for size, key in keys.items():
-            fill(embedded, key, size)
-        backup = embedded.folder / "backup.zip"
-        report.note(
-            "`m2-server backup` of both projects", figure(seconds(lambda: embedded.run("backup", backup)), " s")
-        )
-        visit(report, "embedded", embedded, keys)
-        embedded.stop()
-        with installed(postgres_url=postgres.url, redis_url=redis.url) as full:
-            report.note(
-                "`m2-server restore` into PostgreSQL", figure(seconds(lambda: full.run("restore", backup)), " s")
-            )
-            wait_until_ready(full.start())
-            visit(report, "full", full, keys)
+def measure(report: Report, bench: Bench) -> None:
+    embedded, keys = bench.server, {size: bench.key(size) for size in bench.sizes}
+    for size in bench.sizes:
+        _fill(bench, size)
+    backup = embedded.folder / "backup.zip"
+    report.note("`m2-server backup` of it all", figure(seconds(lambda: embedded.run("backup", backup)), " s"))
+    visit(report, "embedded", embedded, keys)
+    with (
+        Postgres(for_benchmarks=True) as postgres,
+        Redis() as redis,
+        installed(postgres_url=postgres.url, redis_url=redis.url) as full,
+    ):
+        report.note("`m2-server restore` into PostgreSQL", figure(seconds(lambda: full.run("restore", backup)), " s"))
+        with psycopg.connect(full.variables["DATABASE_URL"], autocommit=True) as database:
+            # Autovacuum would do this within minutes.
+            database.execute("VACUUM ANALYZE")
+        wait_until_ready(full.start())
+        visit(report, "full", full, keys)
 
 
-def fill(server: Installation, key: str, size: int) -> None:
-    with server.api(key) as api:
-        import_rules(api, workload.rules(size))
-        wait_until_done(api, send_runs(api, workload.write_runs(server.folder / "runs.jsonl", size)))
+def _fill(bench: Bench, size: int) -> None:
+    bench.with_rules(size)
+    bench.with_runs(size, size)
+    with bench.server.api(bench.key(size)) as api:
         for task in workload.tasks()[:CANDIDATES]:
             api.post("/insights", json={"trigger": task, "rule": f"Check the page before you act: {task}"})
         for task in workload.tasks()[-QUERIES:]:
@@ -63,7 +62,7 @@ def fill(server: Installation, key: str, size: int) -> None:
 
 
 def _signed_in(server: Installation) -> httpx.Client:
-    [link] = wait_until(lambda: re.findall(r"http://\S+/setup/\S+", server.log))
+    *_, link = wait_until(lambda: re.findall(r"http://\S+/setup/\S+", server.log))
     browser = httpx.Client(timeout=600)
     form = {"email": "a@example.com", "password": PASSWORD, "csrfmiddlewaretoken": browser.get(link).cookies["m2_csrf"]}
     browser.post(link, data=form)

@@ -2,13 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 from benchmarks.speed import peers, workload
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import (
-    import_rules,
     installed,
     interleaved,
     latencies,
@@ -20,7 +21,6 @@ from benchmarks.speed.measuring import (
 from benchmarks.speed.report import Report, figure
 from benchmarks.speed.wire import QueryConnection
 from insights.embedding.encoders import load_encoder
-from tests.support.installation import Installation
 from tests.support.services import Postgres
 
 CLIENTS = 16
@@ -28,41 +28,32 @@ TIMED_QUERIES = 800
 OURS, FLOOR = "ours", "forward pass alone"
 
 
-def measure(report: Report, sizes: Sequence[int]) -> None:
+def measure(report: Report, bench: Bench) -> None:
     with Postgres(for_benchmarks=True) as postgres:
-        for size in sizes:
+        for size in bench.sizes:
+            imported = bench.with_rules(size)
             with ExitStack() as stack:
-                ours = stack.enter_context(installed())
-                key = ours.create_key()
-                searches = _load(
-                    report, size, ours, key, lambda: stack.enter_context(installed(postgres_url=postgres.url))
-                )
-                _latency(report, size, {OURS: QueryConnection(ours.port, key), **searches})
-                if size == max(sizes):
-                    _rate(report, size, ours, key, searches)
+                databases = [stack.enter_context(installed(postgres_url=postgres.url)) for _ in peers.PEERS]
+                searches, loaded = _load_peers(size, [each.variables["DATABASE_URL"] for each in databases])
+                # With an empty cache of tasks.
+                bench.restart()
+                _latency(report, size, {OURS: QueryConnection(bench.server.port, bench.key(size)), **searches})
+                if size == max(bench.sizes):
+                    _rate(report, size, bench, searches)
+                    plain = ("batch encoding + COPY + HNSW", size / loaded)
+                    report.ahead(f"importing {size:,} rules until served", size / imported, plain, " rules/s", by=3)
 
 
-def _load(
-    report: Report, size: int, ours: Installation, key: str, new_database: Callable[[], Installation]
-) -> dict[str, peers.Search]:
-    rules = workload.rules(size)
-    texts = list(map(workload.text_of, rules))
-    wait_until_ready(ours.start())
-    with ours.api(key) as api:
-        imported = seconds(lambda: (import_rules(api, rules), QueryConnection(ours.port, key)("Is it served?")))
-
-    peers.model()
-    vectors, searches = [], {}
-    took = {
-        "encoding": seconds(lambda: vectors.append(peers.model().encode(texts, batch_size=64, show_progress_bar=False)))
-    }
-    for name, load in peers.PEERS.items():
-        url = new_database().variables["DATABASE_URL"]
-        took[name] = seconds(lambda: searches.update({name: load(url, texts, vectors[0])}))  # noqa: B023
-    if size > 1000:
-        plain = ("batch encoding + COPY + HNSW", size / (took["encoding"] + took[next(iter(peers.PEERS))]))
-        report.ahead(f"importing {size:,} rules until served", size / imported, plain, " rules/s", by=3)
-    return searches
+def _load_peers(size: int, urls: list[str]) -> tuple[dict[str, peers.Search], float]:
+    """Also the seconds that the first took, with the encoding, which the others share."""
+    texts = list(map(workload.text_of, workload.rules(size)))
+    model, searches, ready = peers.model(), {}, []
+    started = time.perf_counter()
+    vectors = model.encode(texts, batch_size=64, show_progress_bar=False)
+    for (name, load), url in zip(peers.PEERS.items(), urls, strict=True):
+        searches[name] = load(url, texts, vectors)
+        ready.append(time.perf_counter() - started)
+    return searches, ready[0]
 
 
 def _latency(report: Report, size: int, searches: dict[str, peers.Search]) -> None:
@@ -82,7 +73,7 @@ def _latency(report: Report, size: int, searches: dict[str, peers.Search]) -> No
     report.note(f"repeated query p50, {size:,} rules", figure(p50(latencies(searches[OURS], tasks)), " ms"))
 
 
-def _rate(report: Report, size: int, ours: Installation, key: str, searches: dict[str, peers.Search]) -> None:
+def _rate(report: Report, size: int, bench: Bench, searches: dict[str, peers.Search]) -> None:
     import torch
 
     tasks = workload.tasks()
@@ -97,14 +88,13 @@ def _rate(report: Report, size: int, ours: Installation, key: str, searches: dic
     best = max(((name, rate(search)) for name, search in searches.items()), key=lambda each: each[1])
     torch.set_num_threads(os.cpu_count() or 1)
 
-    ours.stop()
-    ours.start("--web", os.cpu_count())
+    bench.restart("--web", os.cpu_count())
     for _ in range(CLIENTS):
-        wait_until_ready(ours)
+        wait_until_ready(bench.server)
     local = threading.local()
 
     def ask(task: str) -> object:
-        local.connection = getattr(local, "connection", None) or QueryConnection(ours.port, key)
+        local.connection = getattr(local, "connection", None) or QueryConnection(bench.server.port, bench.key(size))
         return local.connection(task)
 
     report.ahead(f"{CLIENTS} clients, {size:,} rules", rate(ask), best, " queries/s", by=4)

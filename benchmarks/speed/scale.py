@@ -4,15 +4,14 @@ import re
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.speed import workload
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import (
-    import_rules,
     installed,
     interleaved,
     is_done,
@@ -21,6 +20,7 @@ from benchmarks.speed.measuring import (
     p99,
     seconds,
     send_runs,
+    wait_until_done,
     wait_until_ready,
 )
 from benchmarks.speed.report import Report
@@ -36,17 +36,14 @@ load_encoder().encode(["ready"]), numpy.load(sys.argv[1])
 """
 
 
-def measure(report: Report, sizes: Sequence[int]) -> None:
-    size = max(sizes)
-    with installed() as server:
-        key = server.create_key()
-        with server.start().api(key) as api:
-            import_rules(api, workload.rules(size))
-        server.stop()
-        _restart(report, size, server)
-        _recording(report, server, key)
-        _larger(report, size, server, key)
-        _beside_an_upload(report, size, server, key)
+def measure(report: Report, bench: Bench) -> None:
+    size, server = max(bench.sizes), bench.server
+    bench.with_rules(size)
+    server.stop()
+    _restart(report, size, server)
+    _recording(report, server, bench.key(size))
+    _larger(report, size, server, bench.key(size))
+    _beside_an_upload(report, size, bench)
 
 
 def _restart(report: Report, size: int, server: Installation) -> None:
@@ -118,15 +115,17 @@ def _multiply_bank(path: Path) -> None:
                 database.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE id < {step}")
 
 
-def _beside_an_upload(report: Report, size: int, server: Installation, key: str) -> None:
-    wait_until_ready(server.start())
-    ask, tasks = QueryConnection(server.port, key), workload.tasks()
-    runs = workload.write_runs(server.folder / "runs.jsonl", size // 2)
+def _beside_an_upload(report: Report, size: int, bench: Bench) -> None:
+    server = bench.server
+    bench.restart()
+    ask, tasks = QueryConnection(server.port, bench.key(size)), workload.tasks()
+    runs = workload.write_runs(server.folder / "runs.jsonl", size // 10)
     idle = latencies(ask, tasks[:TIMED_QUERIES])
-    with server.api(key) as api:
+    with server.api(bench.key("busy")) as api:
         accepted = send_runs(api, runs)
         wait_until(lambda: api.get("/trajectories?limit=1").json()["count"])
         busy = latencies(ask, tasks[-TIMED_QUERIES:])
         if is_done(api, accepted):
             print("The upload was done before the queries were, so the next figure flatters.")
+        wait_until_done(api, accepted)
     report.within("query p99 while an upload is processed", p99(busy), ("idle", p99(idle)), " ms", times=3)

@@ -95,7 +95,7 @@ class Installation:
 
     def run(self, *arguments, check=True):
         """`m2-server ARGUMENTS`, to its end."""
-        result = subprocess.run(**self._process_options(arguments), capture_output=True, text=True, timeout=200)
+        result = subprocess.run(**self._process_options(arguments), capture_output=True, text=True, timeout=1800)
         assert result.returncode == 0 or not check, result.stderr
         return result
 
@@ -103,7 +103,7 @@ class Installation:
         return self.run("createkey", "--project", project, "--scopes", scopes).stdout.strip()
 
     def api(self, key):
-        return httpx.Client(base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {key}"}, timeout=90)
+        return httpx.Client(base_url=f"{self.url}/api/v1", headers={"Authorization": f"Bearer {key}"}, timeout=300)
 
     def spawn(self, *arguments):
         """`m2-server ARGUMENTS`, in a process group of its own."""

@@ -57,7 +57,10 @@ def merge_insights(
     sources = load(project, refs)
     if not 2 <= len(sources) <= MAX_MERGED_AT_ONCE:
         raise Refusal(f"A merge takes between 2 and {MAX_MERGED_AT_ONCE} different insights.")
-    new = NewInsight(merged_wording(sources, chosen), why=f"Merged from {len(sources)} insights.")
+    wording = merged_wording(sources, chosen)
+    if "conflicts" not in chosen:
+        wording.conflicts = sorted({*wording.conflicts, *_opponents(project, sources)})
+    new = NewInsight(wording, why=f"Merged from {len(sources)} insights.")
     # It has to exist to be embedded, outside the lock. Until the merge is through, and after an undo, it is retired.
     with locked_bank(project):
         _require_mergeable(load(project, refs))
@@ -77,6 +80,14 @@ def merge_insights(
         _copy_evidence(sources, merged)
     merged.refresh_from_db()
     return merged
+
+
+def _opponents(project: Project, sources: Sequence[Insight]) -> list[str]:
+    """Approved insights that are never served beside a source. They name it by an id that the result will not have."""
+    ids = {source.slug for source in sources}
+    related = project.insights.filter(status=Status.APPROVED).exclude(live__conflicts=[], live__supersedes=[])
+    named = related.values_list("slug", "live__conflicts", "live__supersedes")
+    return [id for id, conflicts, supersedes in named if id not in ids and ids & {*conflicts, *supersedes}]
 
 
 def _require_mergeable(sources: Sequence[Insight]) -> None:

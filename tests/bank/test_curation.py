@@ -77,6 +77,13 @@ def test_merged_candidates_stay_a_candidate(api, add_insight):
     assert (merged.json()["status"], served(api)) == ("candidate", [])
 
 
+def test_a_merged_rule_is_not_served_beside_one_that_conflicted_with_a_source(api, add_insight):
+    sources = add_insight(**REFUND, id="refunds"), add_insight("Count from delivery.")
+    add_insight("Give a customer a voucher, never a refund, for a delivery.", conflicts=["refunds"])
+    merge(api, *sources)
+    assert len(served(api)) == 1
+
+
 def test_a_merge_never_widens_the_audience_unasked(api, add_insight):
     sources = add_insight(**REFUND, condition={"region": "de"}), add_insight("Count from delivery.")
     refused = merge(api, *sources)

@@ -67,6 +67,14 @@ def test_paraphrases_are_grouped_and_not_merged(suggest, project):
     assert (second, unrelated) == (first, None)
 
 
+def test_unlike_rules_that_share_a_trigger_are_not_grouped(upload, project):
+    errors = [fails("ship", "Error: the address is not complete"), fails("ship", "Error: insufficient funds")]
+
+    upload(log(run(*errors), run(*errors)))
+
+    assert [each.group for each in project.insights.all()] == [None, None]
+
+
 def test_the_opposite_of_an_approved_rule_is_flagged_and_not_grouped(suggest, project, add_insight):
     add_insight("Apply the sort before the filters.", id="sort-first")
 

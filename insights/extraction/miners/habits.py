@@ -105,7 +105,7 @@ def find_habits(outlines: Sequence[Outline]) -> tuple[list[Habit], Mask, Mask]:
     situations: list[Action | str] = [*actions, *findings]
     places = {item: np.array([each.places.get(item, [-1, -1])[:2] for each in outlines]).T for item in situations}
     found = [
-        (Habit("never", action, action), np.ones(len(outlines), bool), places[action][0] < 0)
+        (Habit("never", action, action), np.ones(len(outlines), bool), places[action][0] < 0, 0)
         for action in actions
         if counts[action] <= len(outlines) - MIN_EACH_WAY and _is_a_free_choice(action, outlines)
     ]
@@ -118,11 +118,11 @@ def find_habits(outlines: Sequence[Outline]) -> tuple[list[Habit], Mask, Mask]:
                 count = np.count_nonzero(having)
                 if not MIN_EACH_WAY <= count <= counts[situation] - MIN_EACH_WAY:
                     continue
-                near = having & (np.minimum(abs(first - start), abs(last - start)) <= NEARBY)
-                if concerns(action, situation) or 2 * np.count_nonzero(near) >= count:
-                    found.append((Habit(relation, situation, action), met, having))
-    # An order can be told from either end. On a tie, the rule that comes before the mistake wins.
-    found.sort(key=lambda each: each[0].relation != "before")
+                distances = np.minimum(abs(first - start), abs(last - start))[having]
+                if concerns(action, situation) or 2 * np.count_nonzero(distances <= NEARBY) >= count:
+                    found.append((Habit(relation, situation, action), met, having, int(distances.sum())))
+    # An order can be told from either end. On a tie, the rule before the mistake wins, then the closest one.
+    found.sort(key=lambda each: (each[0].relation != "before", each[3]))
     return [each[0] for each in found], np.array([each[1] for each in found]), np.array([each[2] for each in found])
 
 

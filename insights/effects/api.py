@@ -10,7 +10,8 @@ from insights.effects import schemas
 from insights.effects.experiments import actions
 from insights.effects.feedback import Feedback, give_feedback, no_such_retrieval
 from insights.effects.gaps import Gap, find_gaps
-from insights.effects.health.suggestions import Suggestion, health_of
+from insights.effects.health.checks import request_check
+from insights.effects.health.suggestions import Health, health_of
 from insights.effects.history import retrievals_of
 from insights.effects.models import Experiment
 from insights.effects.recording import flush_retrievals
@@ -78,11 +79,17 @@ def get_effects(request: KeyRequest, id: str) -> RuleEffects:
     return effects_of(project, find_insight(project, id))
 
 
-@router.get("/effects/health", response=list[schemas.SuggestionOut])
-@paginate
-def list_suggestions(request: KeyRequest) -> list[Suggestion]:
+@router.get("/effects/health", response=schemas.HealthOut)
+def get_health(request: KeyRequest) -> Health:
     """Approved rules that a person should look at."""
-    return health_of(request.auth.project).suggestions
+    return health_of(request.auth.project)
+
+
+@router.post("/effects/health/check", response={202: None})
+def check_bank(request: KeyRequest) -> Answer[None]:
+    """Have a worker check a large bank. A small one is checked whenever its health is read."""
+    request_check(request.auth.project)
+    return Answer(202, None)
 
 
 @router.get("/effects/gaps", response=list[Gap])

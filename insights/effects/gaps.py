@@ -109,7 +109,7 @@ def _groups(vectors: Vectors) -> list[NDArray[np.intp]]:
 
 def _typical(vectors: Vectors, group: NDArray[np.intp]) -> list[int]:
     """The first few that are not the same task again."""
-    chosen = []
+    chosen: list[int] = []
     while len(group) and len(chosen) < EXAMPLES_PER_GAP:
         chosen.append(int(group[0]))
         group = group[1:][vectors[group[1:]] @ vectors[group[0]] < SAME_TASK]

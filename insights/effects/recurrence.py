@@ -10,6 +10,7 @@ from insights.effects.experiments.statistics import Sample, compare
 from insights.extraction.miners import MINERS
 from insights.models import Insight, Publication
 from teams.models import Project
+from trajectories.models import Trajectory
 
 # On either side of the approval.
 MAX_RUNS = 3000
@@ -57,7 +58,7 @@ def recurrence_of(project: Project, insight: Insight) -> Recurrence | None:
     earlier = runs.filter(started_at__lt=approved_at) if approved_at else runs
     later = runs.filter(started_at__gte=approved_at) if approved_at else runs.none()
     sides = [_stretches(list(side.order_by("-started_at", "-pk")[:MAX_RUNS])[::-1]) for side in (earlier, later)]
-    firsts = project.trajectories.filter(pk__in=[pks[0] for side in sides for pks in side])
+    firsts = Trajectory.objects.filter(pk__in=[pks[0] for side in sides for pks in side])
     starts = dict(firsts.values_list("pk", "started_at"))
     cited = set(insight.evidence.values_list("trajectory", flat=True))
     before, after = (

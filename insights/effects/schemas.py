@@ -72,3 +72,10 @@ class SuggestionOut(Schema):
     reason: str
     other: str | None = Field(None, validation_alias="other.slug", description="The insight that could stand in.")
     experiment: int | None = Field(None, validation_alias="experiment.pk")
+
+
+class HealthOut(Schema):
+    suggestions: list[SuggestionOut]
+    checked_at: datetime | None = Field(
+        description="Null for a large bank that has not been checked: only harm is listed."
+    )

@@ -11,7 +11,7 @@ from django.core.paginator import Page
 from django.forms import BaseForm, BoundField
 from django.template.loader import render_to_string
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join, json_script
 from django.utils.safestring import SafeString, mark_safe
@@ -66,10 +66,7 @@ def nav_link(
     context: template.RequestContext, name: str, label: str, icon_name: str, exact: bool = False, **extras: Any
 ) -> dict[str, Any]:
     """A sidebar link, marked as current on its page and on the pages below its address."""
-    try:
-        address = reverse(name, args=[context["project"].slug])
-    except NoReverseMatch:
-        return {}
+    address = reverse(name, args=[context["project"].slug])
     path = context.request.path
     current = path == address if exact else path.startswith(address)
     return {"address": address, "label": label, "icon_name": icon_name, "current": current, **extras}

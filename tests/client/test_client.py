@@ -52,6 +52,14 @@ def test_a_run_gets_its_rules_and_is_uploaded_with_its_retrieval(connected, add_
     assert (stored.context["agent"], stored.steps[-1].tool, stored.error_count) == ("support", "pay", 1)
 
 
+def test_an_outcome_reported_right_after_the_query_reaches_its_retrieval(connected, project):
+    with Client(strict=True) as client:
+        client.report(client.insights(TASK).retrieval_id, "success")
+        wait_until(client.flush)
+    wait_until(project.retrievals.filter(outcome="success").exists)
+    assert not project.trajectories.exists()
+
+
 def test_a_strict_client_names_the_cause_of_a_refusal(connected):
     async def ask():
         async with AsyncClient(api_key="wrong", strict=True) as client:
@@ -88,4 +96,5 @@ def test_the_agent_goes_on_while_the_server_is_slow_stopped_and_restarted(new_in
         wait_until(client.flush)
         assert not client.insights(TASK).stale
         [stored] = wait_until(lambda: api.get("/trajectories").json()["items"])
+        assert api.get(f"/retrievals/{run.guidance.retrieval_id}").json()["outcome"] == "success"
     assert (stored["retrieval_id"], stored["outcome"]) == (run.guidance.retrieval_id, "success")

@@ -92,9 +92,13 @@ def test_an_mcp_client_gets_insights_and_proposes_one(connected, add_insight, pr
             assert refused.is_error and "rule" in refused.content[0].text
             text = (await mcp.call_tool("get_insights", {"task": TASK, "context": {"region": "us"}})).content[0].text
             assert RULE in text and proposal["rule"] not in text
-            assert "retrieval_id: " in text
+            outcome = {"retrieval_id": text.rpartition("retrieval_id: ")[2], "outcome": "failure"}
+            assert not (await mcp.call_tool("report_outcome", outcome)).is_error
+            refused = await mcp.call_tool("report_outcome", outcome | {"retrieval_id": "r1"})
+            assert refused.is_error and "retrieval_id" in refused.content[0].text
 
     asyncio.run(converse())
+    wait_until(project.retrievals.filter(outcome="failure").exists)
     assert project.insights.get(status="candidate").latest.wording.rule == proposal["rule"]
 
 

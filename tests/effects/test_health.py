@@ -7,6 +7,7 @@ from django.utils import timezone
 from insights.actions.deciding import Ref
 from insights.actions.reviewing import approve_insights
 from insights.effects.health import checks
+from insights.effects.models import BankCheck
 from insights.effects.tasks import embed_recent_retrievals
 from teams.actor import COMMAND_LINE
 from tests.support.runs import SAMPLE, lines, run
@@ -17,7 +18,7 @@ DELIVERY_AGAIN = "Before promising a refund, check the date of delivery."
 
 @pytest.fixture
 def problems(read):
-    return lambda: {(each["problem"], each["id"], each["other"]) for each in read("/effects/health")["items"]}
+    return lambda: {(each["problem"], each["id"], each["other"]) for each in read("/effects/health")["suggestions"]}
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def mined(project, upload):
 
 
 def test_a_rule_that_an_experiment_shows_to_harm_is_suggested_and_stays_served(gift_card, harmful_experiment, read):
-    [suggestion] = read("/effects/health")["items"]
+    [suggestion] = read("/effects/health")["suggestions"]
     assert (suggestion["problem"], suggestion["experiment"]) == ("harmful", harmful_experiment)
     assert read("/insights/gift-card")["status"] == "approved"
     assert read("/effects/gaps")["items"][0]["unanswered"] == 0
@@ -41,7 +42,7 @@ def test_marks_and_failures_raise_a_suspicion_that_is_not_called_randomised(gift
     for _ in range(22):
         report(ask(), "failure")
         report(ask("Fix the build"), "success")
-    [suggestion] = read("/effects/health")["items"]
+    [suggestion] = read("/effects/health")["suggestions"]
     assert ("may just be harder" in suggestion["reason"], suggestion["experiment"]) == (True, None)
     association = read("/insights/gift-card/effects")["association"]
     assert [association[name] for name in ("success_rate", "other_runs_success_rate", "randomised")] == [0, 1, False]
@@ -78,10 +79,12 @@ def test_a_large_bank_is_checked_by_a_worker(project, api, add_insight, problems
     add_insight(DELIVERY, id="first")
     add_insight(DELIVERY_AGAIN, id="again")
     assert problems() == set()
-    checks.request_check(project)
+    assert api.post("/effects/health/check").status_code == 202
     work()
     assert problems() == {("duplicated", "again", "first")}
     assert not checks.is_due(project)
+    BankCheck.objects.filter(project=project).update(checked_at=timezone.now() - timedelta(days=2))
+    assert checks.is_due(project)
     api.post("/insights/first/retire", json={"revision": 1})
     assert problems() == set()
 

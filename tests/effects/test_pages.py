@@ -5,7 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
+from insights.actions.writing import NewInsight, create_insights
+from insights.effects.health.checks import MAX_CHECKED_AT_ONCE
 from insights.effects.recording import flush_retrievals
+from insights.rules.wording import Wording
+from teams.actor import COMMAND_LINE
 from tests.support.browser import assert_accessible
 from tests.support.runs import SAMPLE, lines, run
 
@@ -114,3 +118,13 @@ def test_a_gap_opens_the_form_with_its_tasks_as_examples(project, ask, page):
     page.goto(f"/p/{project.slug}/effects/gaps/")
     page.get_by_role("link", name="Write a rule for this").click()
     expect(page.locator("[name=examples]")).to_have_value("I forgot my password & my name")
+
+
+@pytest.mark.slow
+def test_a_reviewers_first_visit_has_a_large_bank_checked(project, add_insight, page):
+    add_insight("Offer the winter discount.", expires=date(2020, 1, 1))
+    candidates = [NewInsight(Wording(rule=f"Rule {number}.")) for number in range(MAX_CHECKED_AT_ONCE)]
+    create_insights(project, candidates, actor=COMMAND_LINE)
+    page.goto(f"/p/{project.slug}/effects/health/")
+    expect(page.get_by_text("It expired after 2020-01-01.")).to_be_visible()
+    expect(page.get_by_role("button", name="Check now")).to_be_visible()

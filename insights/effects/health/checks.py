@@ -44,8 +44,9 @@ def is_being_checked(project: Project) -> bool:
 
 
 def is_due(project: Project) -> bool:
-    recent = BankCheck.objects.filter(project=project, checked_at__gt=timezone.now() - CHECK_EVERY)
-    return is_large(project) and not recent.exists() and not is_being_checked(project)
+    """The first check waits for someone to ask, since comparing all pairs of rules takes a worker some time."""
+    old = BankCheck.objects.filter(project=project, checked_at__lt=timezone.now() - CHECK_EVERY)
+    return old.exists() and is_large(project) and not is_being_checked(project)
 
 
 def check_and_store(project: Project) -> Work:

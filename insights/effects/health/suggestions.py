@@ -78,7 +78,7 @@ def _still_true(project: Project, findings: list[Finding]) -> Iterator[Suggestio
     """A stored finding goes once either of its rules has been decided on or reworded."""
     revisions = Revision.objects.filter(pk__in=[pk for finding in findings for pk in finding[1:]])
     insights = Insight.objects.filter(pk__in=revisions.values("insight")).select_related("latest", "live")
-    standing = {
+    standing: dict[int | None, Insight] = {
         each.live_id or each.latest_id: each for each in insights if each.status in (Status.APPROVED, Status.CANDIDATE)
     }
     used = set(project.usage.filter(slug__in=[each.slug for each in insights]).values_list("slug", flat=True))

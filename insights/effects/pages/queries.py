@@ -52,7 +52,7 @@ def retrievals(request: MemberRequest, project: Project) -> HttpResponse:
 @member_view()
 def retrieval(request: MemberRequest, project: Project, id: str) -> HttpResponse:
     pk = parse_retrieval_id(id)
-    found = retrievals_of(project).filter(pk=pk).first()
+    found = retrievals_of(project).filter(pk=pk).first() if pk else None
     if found is None:
         context = {"id": id, "is_recent": pk and may_be_buffered(pk), "is_ours": pk and pk.version == 7}
         return render(request, "effects/no_retrieval.html", context, status=404)

@@ -17,7 +17,6 @@ class Entry(NamedTuple):
     revision: Revision | None
     score: float | None
     mark: str
-    withheld: bool
 
 
 def retrievals_of(project: Project, *, outcome: str | None = None, unanswered: bool = False) -> QuerySet[Retrieval]:
@@ -48,7 +47,6 @@ def entries_of(retrieval: Retrieval) -> list[Entry]:
             found.get((each["id"], each["revision"])),
             each.get("score"),
             retrieval.marks.get(each["id"], ""),
-            each in retrieval.withheld,
         )
         for each in named
     ]

@@ -46,6 +46,13 @@ def test_a_bad_run_leads_to_the_wording_that_its_agent_had(project, api, gift_ca
     assert api.get(f"/retrievals/{id}").json()["served"][0]["revision"] == 1
 
 
+def test_a_withheld_rule_is_shown_apart_from_those_that_the_agent_had(gift_card, add_insight, start, ask, get):
+    add_insight("Be polite.", always=True)
+    start(percent=99)
+    had, withheld = get(f"retrievals/{ask(caller='run-1')['retrieval_id']}/").split("Withheld by an experiment")
+    assert ("Be polite." in had, "balance first" in had, "balance first" in withheld) == (True, False, True)
+
+
 @pytest.mark.parametrize(
     ("id", "words"), [("01000000-0000-7000-8000-000000000000", "keeps retrievals for 90 days"), ("r1", "not an id")]
 )
@@ -59,7 +66,7 @@ def test_a_mined_rule_has_its_plot_and_the_label_association(project, api, uploa
     api.post(f"/insights/{id}/approve", json={"revision": 1})
     assert f"rules/{id}/recurrence/" in get("")
     assert "Seen in 6 of 37 runs" in get(f"rules/{id}/recurrence/")
-    assert all(part in get(f"rules/{id}/") for part in ("Did the mistake stop?", "Association", 'class="bar'))
+    assert all(part in get(f"rules/{id}/") for part in ("Did the mistake stop?", "Association", 'class="curve'))
 
 
 def test_only_an_admin_starts_or_stops_an_experiment(project, gift_card, start, teammate, signed_in):

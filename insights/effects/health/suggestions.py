@@ -82,6 +82,7 @@ def _still_true(project: Project, findings: list[Finding]) -> Iterator[Suggestio
         each.live_id or each.latest_id: each for each in insights if each.status in (Status.APPROVED, Status.CANDIDATE)
     }
     used = set(project.usage.filter(slug__in=[each.slug for each in insights]).values_list("slug", flat=True))
+    replaceable = {finding[1:] for finding in findings if finding.problem == Problem.REPLACEABLE}
     for finding in findings:
         problem, insight, other = Problem(finding.problem), standing.get(finding.revision), standing.get(finding.other)
         if insight is None or insight.live is None or (finding.other and other is None):
@@ -90,8 +91,8 @@ def _still_true(project: Project, findings: list[Finding]) -> Iterator[Suggestio
             yield Suggestion(problem, insight, f"It expired after {insight.live.expires}.")
         elif problem is Problem.NEVER_SERVED and insight.slug not in used:
             yield Suggestion(problem, insight, "No query has got it.")
-        elif problem is Problem.DUPLICATED and other:
+        elif problem is Problem.DUPLICATED and other and finding[1:] not in replaceable:
             yield Suggestion(problem, insight, f"It reads much like {other.slug}.", other)
-        elif other:
+        elif problem is Problem.REPLACEABLE and other:
             reason = f"{other.slug} covers the same ground, with evidence from {other.evidence_count:,} runs."
             yield Suggestion(problem, insight, reason, other)

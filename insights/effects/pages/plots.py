@@ -1,4 +1,6 @@
 from bisect import bisect_right
+from itertools import dropwhile
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +11,17 @@ from insights.effects.recurrence import Recurrence
 from teams.plots import Plot, Series
 
 MAX_LOOKS = 60
+# The first intervals would flatten all the rest, so those over this many times as wide as the last are left out.
+WIDEST = 3
 
 
 def difference_plot(experiment: Experiment, result: Result) -> Plot:
     looks = []
     if result.difference is not None:
         outcomes = result.treatment.outcomes + result.control.outcomes
-        history = [look for look in experiment.history if look[0] < outcomes]
-        history.append([outcomes, result.difference, result.low, result.high])
+        last: list[Any] = [outcomes, result.difference, result.low, result.high]
+        earlier = (look for look in experiment.history if look[0] < outcomes)
+        history = [*dropwhile(lambda look: look[3] - look[2] > WIDEST * (last[3] - last[2]), earlier), last]
         # The history thins out as it grows, and the axis has to be even.
         sizes = [look[0] for look in history]
         marks = np.linspace(sizes[0], sizes[-1], min(MAX_LOOKS, len(history)))

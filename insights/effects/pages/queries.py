@@ -56,6 +56,7 @@ def retrieval(request: MemberRequest, project: Project, id: str) -> HttpResponse
     if found is None:
         context = {"id": id, "is_recent": pk and may_be_buffered(pk), "is_ours": pk and pk.version == 7}
         return render(request, "effects/no_retrieval.html", context, status=404)
+    entries = entries_of(found)
     in_control = {each.experiment: each.control for each in map(Assignment._make, found.assignments)}
     experiments = experiments_of(project).filter(pk__in=in_control)
     runs = (
@@ -66,7 +67,8 @@ def retrieval(request: MemberRequest, project: Project, id: str) -> HttpResponse
         "effects/retrieval.html",
         {
             "retrieval": found,
-            "entries": entries_of(found),
+            "served": entries[: found.served_count],
+            "withheld": entries[found.served_count :],
             "arms": [(each, each.arm_names[in_control[each.pk]]) for each in experiments],
             "runs": runs[:MAX_LINKED_RUNS],
         },

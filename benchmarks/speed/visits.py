@@ -11,11 +11,14 @@ PAGES = [
     *("trajectories/", "trajectories/?page={last_page}", "trajectories/?outcome=failure&calls=failed"),
     *("trajectories/?q=zucchini", "trajectories/{run}/", "trajectories/{run}/steps/1/"),
     *("playground/", "playground/?task=Refund+my+order&insight=rule-1", "releases/", "releases/1/"),
+    *("effects/", "effects/rules/{mined}/", "effects/experiments/", "effects/experiments/new/", "effects/health/"),
+    *("effects/gaps/", "effects/retrievals/", "effects/retrievals/?show=failure", "effects/retrievals/{retrieval}/"),
     *("settings/", "settings/members/", "settings/keys/", "settings/audit/"),
 ]
 CALLS = [
     *("/insights", "/insights?status=candidate", "/insights?offset={last_offset}", "/insights/{mined}/evidence"),
     *("/trajectories", "/trajectories?offset={last_offset}", "/trajectories/{run}"),
+    *("/retrievals", "/effects/health", "/effects/gaps", "/experiments"),
     *("/releases", "/releases/1/changes", "/channels", "/channels/production/replay", "/releases/1/tests"),
 ]
 COMMANDS = ["m2 query refund", "m2 rules export -o exported.yaml", "m2 rules plan exported.yaml"]

@@ -17,7 +17,7 @@ from teams.errors import Refusal
 from teams.models import Project, Role
 
 
-class ProjectForm(forms.ModelForm):  # type: ignore[type-arg]
+class ProjectForm(forms.ModelForm):
     class Meta:
         model = Project
         fields = ["name", "trajectory_retention_days", "retrieval_retention_days"]

@@ -110,7 +110,7 @@ def _blank(project: Project, pks: set[int], actor: Actor) -> None:
             project.usage.filter(slug=insight.slug).delete()
             project.audit.filter(subject=insight.slug).update(subject=slug, detail={})
             project.releases.filter(summary__endswith=f" {insight.slug}").update(summary=f"Changed {slug}")
-            cleared = {
+            cleared: dict[str, Any] = {
                 "why": "",
                 "flags": [],
                 "signature": "",

@@ -138,7 +138,8 @@ class Revision(models.Model):
     @property
     def wording(self) -> Wording:
         fields = {name: getattr(self, name) for name in Wording.model_fields}
-        return Wording.model_construct(**fields | {"tests": [RuleTest.model_construct(**test) for test in self.tests]})
+        fields["tests"] = [RuleTest.model_construct(**test) for test in self.tests]
+        return Wording.model_construct(**fields)
 
 
 class Evidence(models.Model):

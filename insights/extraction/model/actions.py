@@ -12,7 +12,8 @@ from teams.audit import audit
 from teams.errors import Conflict, NotFound
 from teams.models import Project
 
-MAX_CHOSEN = 1000
+# They travel in an address when asking for an estimate.
+MAX_CHOSEN = 100
 MAX_TOKENS = 10**12
 NO_MODEL = "No model is configured. The operator sets M2_MODEL and M2_MODEL_URL for the web server and the workers."
 

@@ -92,7 +92,7 @@ def _free_address(host: str, port: int) -> str:
         with socket.create_server((host, port), family=family) as probe:
             return probe.getsockname()[0]
     except (OSError, OverflowError) as error:
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
         raise CommandError(f"Cannot listen on {host} port {port}: {cause}. Choose another with --port.") from error
 
 

@@ -18,3 +18,8 @@ app.autodiscover_tasks()
 @signals.setup_logging.connect
 def keep_django_logging(**kwargs: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
+
+
+@signals.worker_process_init.connect
+def give_way_to_queries(**kwargs: Any) -> None:
+    os.nice(15)

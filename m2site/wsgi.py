@@ -1,6 +1,7 @@
 """What a web process runs."""
 
 import os
+import sys
 
 import django
 
@@ -16,6 +17,8 @@ from m2site.supervisor import die_with_parent
 __all__ = ["application"]
 
 die_with_parent()
+# A query lets go of the interpreter several times, and each time a busy thread could keep it for the default 5 ms.
+sys.setswitchinterval(0.0005)
 warm_up()
 # Imports every view now, so that no first request waits for it.
 get_resolver().check()

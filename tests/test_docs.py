@@ -21,7 +21,7 @@ def blocks(page):
 
 @pytest.mark.slow
 @pytest.mark.one_profile
-@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_and_snippets_run(page, server, key, tmp_path):
     for name, module in COMMANDS.items():
         (tmp_path / name).write_text(f"#!{sys.executable}\nfrom {module} import main\nmain()\n")

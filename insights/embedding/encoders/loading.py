@@ -81,7 +81,10 @@ def load_encoder(name: str = DEFAULT_ENCODER, spec: str = "") -> Encoder:
 
 def _open(name: str, spec: str) -> Encoder:
     if name == DEFAULT_ENCODER:
-        return Int8Encoder(_default_folder(spec))
+        from insights.embedding.encoders.fusing import fused_graph
+
+        folder = _default_folder(spec)
+        return Int8Encoder(folder, fused_graph(folder / MODEL_FILE))
     place = name.rpartition("@")[0] or name
     if place.startswith(("/", ".", "~")) and encoder_name(place) == place:
         raise EncoderUnavailable(f"The encoder's folder {place} does not exist.")

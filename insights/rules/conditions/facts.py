@@ -33,6 +33,7 @@ def as_text(value: object) -> str:
 class Facts:
     def __init__(self, task: str, context: Mapping[str, Any] | None = None) -> None:
         self.task = task
+        self.task_was_read = False
         # By dotted key. A null or blank value leaves its key out; None stands for an object, which has no text.
         self.values: dict[str, list[str | None]] = {}
         self._readings: dict[tuple[str, Callable[[str], Any]], list[Any]] = {}
@@ -41,6 +42,7 @@ class Facts:
             self._add(str(key), value, depth=1, listed=False)
 
     def sent(self, key: str) -> list[str | None] | None:
+        self.task_was_read |= key == TASK
         return [self.task] if key == TASK else self.values.get(key)
 
     def read(self, key: str, reader: Callable[[str], Reading | None]) -> list[Reading | None]:

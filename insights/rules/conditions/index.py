@@ -19,6 +19,7 @@ FRAGMENT_CHARS = 8
 _FEW_FRAGMENTS = 100
 # A term that any value satisfies is a last resort, however few conditions it holds.
 _UNSELECTIVE_COST = 1_000_000
+_REMEMBERED_CONTEXTS = 256
 
 
 class Probe(NamedTuple):
@@ -45,6 +46,7 @@ class ConditionIndex:
         self._conditions = [parse_condition({})]
         self._filed: dict[tuple[str, Probe | None], dict[str, list[int]]] = {}
         self._probes: dict[str, tuple[Probe | None, ...]] = {}
+        self._met_by_context: dict[tuple[Any, ...], list[int]] = {}
 
     def __len__(self) -> int:
         return len(self._conditions)
@@ -62,11 +64,21 @@ class ConditionIndex:
                     self._filed[key, probe] = {}
                     self._probes[key] = (*self._probes.get(key, ()), probe)
                 self._filed[key, probe].setdefault(text, []).append(number)
+            # A new one, since a thread that began matching earlier may yet write into the old.
+            self._met_by_context = {}
         return self._numbers[identity]
 
     def matching(self, facts: Facts) -> list[int]:
-        conditions = self._conditions
-        return [UNCONDITIONAL, *(number for number in self.plausible(facts) if conditions[number].evaluate(facts))]
+        """Agents send few distinct contexts, so an answer that did not depend on the task is remembered."""
+        conditions, met_by_context = self._conditions, self._met_by_context
+        context = tuple((key, *values, *map(type, values)) for key, values in facts.values.items())
+        if (met := met_by_context.get(context)) is None:
+            met = [UNCONDITIONAL, *(number for number in self.plausible(facts) if conditions[number].evaluate(facts))]
+            if len(met_by_context) >= _REMEMBERED_CONTEXTS:
+                met_by_context.clear()
+            if not facts.task_was_read:
+                met_by_context[context] = met
+        return met
 
     def plausible(self, facts: Facts) -> set[int]:
         numbers: set[int] = set()

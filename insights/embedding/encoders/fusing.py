@@ -1,0 +1,95 @@
+"""Rebuilds the default model's graph from its own weights, with a third of the nodes.
+
+Attention becomes one operator that can use two cores, biases move into the products, and the mask goes, since batches
+hold texts of one length. The graph takes `input_ids` and gives the last hidden states, as the published one does.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+LAYERS = 6
+HEADS = 12
+EPSILON = 1e-12
+RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "QAttention"}
+
+
+class _Builder:
+    def __init__(self, published: onnx.GraphProto) -> None:
+        self.weights = {each.name: numpy_helper.to_array(each) for each in published.initializer}
+        # The exporter numbered the matrices, so they are found through the nodes that use them.
+        self.matrices = {
+            node.name.strip("/").replace("/", ".").removesuffix(".MatMul_quant"): node.input[1].removesuffix(
+                "quantized"
+            )
+            for node in published.node
+            if node.op_type == "MatMulInteger"
+        }
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+
+    def apply(self, operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
+        """An input is the name of an earlier output, an array, or "" for none."""
+        names = [f"value{len(self.nodes)}_{number}" for number in range(outputs)]
+        sources = [each if isinstance(each, str) else self._constant(each) for each in inputs]
+        domain = "com.microsoft" if operator in RUNTIME_OPERATORS else ""
+        self.nodes.append(helper.make_node(operator, sources, names, domain=domain, **attributes))
+        return names if outputs > 1 else names[0]
+
+    def _constant(self, array: Any) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(array), f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def table(self, name: str) -> list[np.ndarray]:
+        parts = ("quantized", "scale", "zero_point")
+        return [self.weights[f"embeddings.{name}_embeddings.weight_{part}"] for part in parts]
+
+    def linear(self, *names: str) -> list[np.ndarray]:
+        """The matrix, scales and bias of these layers side by side."""
+        return [
+            np.concatenate([self.weights[self.matrices[name] + "quantized"] for name in names], axis=1),
+            np.concatenate([self.weights[self.matrices[name] + "scale"] for name in names]),
+            np.concatenate([self.weights[f"{name}.bias"] for name in names]),
+        ]
+
+    def dense(self, value: str, name: str) -> str:
+        matrix, scales, bias = self.linear(f"{name}.dense")
+        return self.apply("DynamicQuantizeMatMul", value, matrix, scales, "", bias)
+
+    def normalised_sum(self, first: str, second: str, name: str) -> str:
+        weight, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return self.apply("LayerNormalization", self.apply("Add", first, second), weight, bias, epsilon=EPSILON)
+
+
+def _embeddings(graph: _Builder) -> str:
+    words, *word_range = graph.table("word")
+    positions, kinds = (
+        (codes.astype(np.float32) - zero) * scale for codes, scale, zero in map(graph.table, ("position", "token_type"))
+    )
+    looked_up = graph.apply("DequantizeLinear", graph.apply("Gather", words, "input_ids"), *word_range)
+    length = graph.apply("Shape", "input_ids", start=1)
+    return graph.normalised_sum(looked_up, graph.apply("Slice", positions + kinds[0], [0], length), "embeddings")
+
+
+def _layer(graph: _Builder, hidden: str, name: str) -> str:
+    matrix, scales, bias = graph.linear(*(f"{name}.attention.self.{part}" for part in ("query", "key", "value")))
+    codes, scale, zero = graph.apply("DynamicQuantizeLinear", hidden, outputs=3)
+    attended = graph.apply("QAttention", codes, matrix, bias, scale, scales, "", zero, num_heads=HEADS)
+    hidden = graph.normalised_sum(graph.dense(attended, f"{name}.attention.output"), hidden, f"{name}.attention.output")
+    widened = graph.apply("Gelu", graph.dense(hidden, f"{name}.intermediate"))
+    return graph.normalised_sum(graph.dense(widened, f"{name}.output"), hidden, f"{name}.output")
+
+
+def fused_graph(published: Path) -> bytes:
+    graph = _Builder(onnx.load(published).graph)
+    hidden = _embeddings(graph)
+    for number in range(LAYERS):
+        hidden = _layer(graph, hidden, f"encoder.layer.{number}")
+    inputs = [helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, ["texts", "pieces"])]
+    outputs = [helper.make_tensor_value_info(hidden, onnx.TensorProto.FLOAT, None)]
+    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    fused = helper.make_graph(graph.nodes, "fused", inputs, outputs, graph.constants)
+    return helper.make_model(fused, opset_imports=versions, ir_version=8).SerializeToString()

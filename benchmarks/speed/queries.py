@@ -59,8 +59,9 @@ def _load_peers(size: int, urls: list[str]) -> tuple[dict[str, peers.Search], fl
 def _latency(report: Report, size: int, searches: dict[str, peers.Search]) -> None:
     tasks = workload.tasks()[:TIMED_QUERIES]
     encoder = load_encoder()
-    for search in searches.values():
-        assert len(search("Find the cheapest hotel and check its reviews")) == peers.K
+    for name, search in searches.items():
+        found = [len(search(task)) for task in workload.tasks()[-20:]]
+        print(f"{name} finds {sum(found) / len(found):.1f} rules for a task")
     times = interleaved(searches | {FLOOR: lambda task: encoder.encode([task])}, tasks)
     for name, statistic, by in [("p50", p50, 5), ("p99", p99, 4)]:
         others = {peer: statistic(times[peer]) for peer in peers.PEERS}

@@ -15,7 +15,7 @@ from jobs.handlers import CHORES, Chore, chore
 from jobs.models import Job, JobState
 from jobs.runner import run_jobs
 from teams.background import Repeating
-from teams.database import refresh_statistics
+from teams.database import drop_deleted_pages, refresh_statistics
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +27,7 @@ _stopping = multiprocessing.RawValue("b", 0)
 _chore_due: dict[Chore, float] = {}
 
 chore(every=timedelta(seconds=20))(refresh_statistics)
+chore(every=timedelta(minutes=1))(drop_deleted_pages)
 
 
 @shared_task(name="jobs.work", ignore_result=True)

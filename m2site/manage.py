@@ -16,6 +16,8 @@ def main() -> None:
         execute_from_command_line(["m2-server", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(f"m2-server cannot start: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -157,10 +157,13 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"()": "m2site.logs.JsonFormatter"}},
+    # Django calls any 503 an error, such as each look at /readyz while a process starts.
+    "filters": {"exceptions": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["exceptions"]},
         "m2site.requests": {"level": "INFO" if env.bool("M2_LOG_REQUESTS", False) else "WARNING"},
     },
 }

@@ -22,7 +22,13 @@ def drop_deleted_pages() -> None:
     """SQLite overwrites deleted rows, but its write-ahead log keeps their old pages until it is emptied."""
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            [patience] = cursor.execute("PRAGMA busy_timeout").fetchone()
+            # It holds up writers while it waits for a long reader, such as a backup. The next round will do.
+            cursor.execute("PRAGMA busy_timeout=500")
+            try:
+                cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout={patience}")
 
 
 def refresh_statistics() -> None:

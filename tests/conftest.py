@@ -7,6 +7,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if not {"database", "new_installation"} & set(item.fixturenames):
+        item.add_marker("one_profile")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Tests of the shared server go last, since its worker would take the jobs that other tests run themselves.

@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from insights.embedding.encoders import (
     load_encoder,
     save_default_encoder,
 )
+from insights.embedding.encoders.int8 import Int8Encoder
 from insights.embedding.legibility import reads_poorly
 from insights.embedding.passages import MAX_PASSAGES, passages
 from tests.support.programs import require_module
@@ -21,6 +23,22 @@ def test_a_batch_gives_each_text_the_vector_that_it_has_alone():
     texts = [*BACKGROUND_TASKS, "", "word " * 1000]
     alone = np.concatenate([load_encoder().encode([text]) for text in texts])
     assert np.vecdot(load_encoder().encode(texts), alone).min() > 0.97
+
+
+def test_the_fused_graph_agrees_with_the_published_one(tmp_path):
+    save_default_encoder(tmp_path / "model")
+    texts = [*BACKGROUND_TASKS, "word " * 1000]
+    agreement = np.vecdot(load_encoder().encode(texts), Int8Encoder(tmp_path / "model").encode(texts))
+    assert agreement.mean() > 0.99
+    assert agreement.min() > 0.97
+
+
+def test_a_text_has_the_same_vector_on_a_busy_server_as_on_an_idle_one():
+    def encode(text):
+        return load_encoder().encode([text]).tobytes()
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(encode, BACKGROUND_TASKS)) == list(map(encode, BACKGROUND_TASKS))
 
 
 @pytest.mark.slow

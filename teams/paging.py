@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.paginator import Page, Paginator
@@ -7,6 +8,8 @@ from ninja import Field, Schema
 from ninja.pagination import LimitOffsetPagination
 
 ROWS_PER_PAGE = 50
+# A search stops here, so that it reads its table once at most.
+MAX_MATCHES = 1000
 MAX_PAGE_SIZE = 1000
 MAX_OFFSET = 10**9
 
@@ -22,6 +25,6 @@ class Paging(LimitOffsetPagination):
         super().__init__(max_limit=MAX_PAGE_SIZE)
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Any]) -> Page:
+def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> Page:
     """For a page in the browser."""
     return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))

@@ -10,9 +10,8 @@ from insights.embedding.neighbours import nearest
 from insights.models import Insight, Revision, Status
 from insights.review.search import having_words, search_text
 from teams.models import Project
+from teams.paging import MAX_MATCHES
 
-# A search stops here, so that it reads the bank once at most.
-MAX_MATCHES = 1000
 MAX_BY_MEANING = 50
 MAX_NEIGHBOURS_FILTERED = 500
 LEAST_SIMILARITY = 0.2

@@ -6,7 +6,7 @@ from django.shortcuts import render
 
 from teams.access import MemberRequest, member_view
 from teams.models import Project
-from teams.paging import page_of
+from teams.paging import MAX_MATCHES, page_of
 from trajectories.models import Outcome, Trajectory
 
 SHOWN_TASK_LENGTH = 300
@@ -33,10 +33,13 @@ class Filters(forms.Form):
 def trajectories(request: MemberRequest, project: Project) -> HttpResponse:
     filters = Filters(request.GET)
     # Paged by key alone, which an index holds, so that a late page reads no more rows than the first.
-    page = page_of(request, filters.apply(project.trajectories.order_by("-pk")).values_list("pk", flat=True))
+    pks = filters.apply(project.trajectories.order_by("-pk")).values_list("pk", flat=True)
+    searching = bool(filters.cleaned_data.get("q"))
+    page = page_of(request, list(pks[:MAX_MATCHES]) if searching else pks)
     runs = Trajectory.objects.filter(pk__in=list(page)).defer("task", "context", "steps_json").order_by("-pk")
     context = {
         "page": page,
+        "cut_short": searching and page.paginator.count == MAX_MATCHES,
         "runs": runs.annotate(opening=Substr("task", 1, SHOWN_TASK_LENGTH)),
         "chosen": filters.cleaned_data,
         "outcomes": Outcome.choices,

@@ -1,7 +1,6 @@
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,12 +9,12 @@ from django.urls import reverse
 from insights.access import insights_of
 from insights.actions.deciding import Collision
 from insights.models import Origin, Status
-from insights.review.bank_filters import MAX_MATCHES, categories_of, filter_bank
+from insights.review.bank_filters import categories_of, filter_bank
 from insights.review.forms.refs import read_ref
 from insights.review.outcomes import decide
 from teams.access import MemberRequest, member_view
 from teams.models import Project
-from teams.paging import ROWS_PER_PAGE
+from teams.paging import MAX_MATCHES, page_of
 
 
 @member_view()
@@ -23,7 +22,7 @@ def bank(request: MemberRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         return _act_on_selection(request, project)
     found = filter_bank(project, request.GET)
-    page = Paginator(found, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, found)
     pks = list(page)
     insights = insights_of(project).in_bulk(pks)
     counts = dict(project.insights.values_list("status").annotate(Count("pk")))

@@ -25,15 +25,17 @@ def latencies(search: Callable[[str], object], tasks: Sequence[str]) -> list[flo
     return [1000 * seconds(lambda task=task: search(task)) for task in tasks]
 
 
-def interleaved(contenders: dict[str, Callable[[str], object]], tasks: Sequence[str]) -> dict[str, list[float]]:
+def interleaved(
+    contenders: dict[str, Callable[[str], object]], tasks: Sequence[str], block: int = BLOCK
+) -> dict[str, list[float]]:
     """Milliseconds for each task. Each contender sees each task once."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    for start in range(0, len(tasks), BLOCK):
+    for start in range(0, len(tasks), block):
         for name, search in contenders.items():
             # Lets the last contender's threads stop spinning and its batch be written.
             time.sleep(0.6)
             latencies(search, [f"Warm up, round {start} and {turn}" for turn in range(3)])
-            times[name] += latencies(search, tasks[start : start + BLOCK])
+            times[name] += latencies(search, tasks[start : start + block])
     return times
 
 

@@ -69,7 +69,8 @@ def _side_by_side(key: str, *servers: Installation) -> list[float]:
     for server in servers:
         wait_until_ready(server.start())
     connections = {server.url: QueryConnection(server.port, key) for server in servers}
-    return list(map(p50, interleaved(dict(connections), workload.tasks()[:TIMED_QUERIES]).values()))
+    # Long turns, so that each server writes its batches while it is being timed.
+    return list(map(p50, interleaved(dict(connections), workload.tasks(), block=250).values()))
 
 
 def _recording(report: Report, server: Installation, key: str) -> None:
@@ -105,7 +106,12 @@ def _multiply_bank(path: Path) -> None:
         for table in ("insights_insight", "insights_revision", "insights_publication", "embedding_embedding"):
             columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
             for copy in range(1, TIMES_LARGER):
-                special = {"slug": f"slug || '-{copy}'", "vector": "mixed(vector)", "trigger": f"trigger || ' {copy}'"}
+                special = {
+                    "signature": "''",
+                    "slug": f"slug || '-{copy}'",
+                    "vector": "mixed(vector)",
+                    "trigger": f"trigger || ' {copy}'",
+                }
                 keys = {
                     name: f"{name} + {copy * step}"
                     for name in columns

@@ -25,11 +25,14 @@ def bank(request: MemberRequest, project: Project) -> HttpResponse:
     page = page_of(request, found)
     pks = list(page)
     insights = insights_of(project).in_bulk(pks)
-    counts = dict(project.insights.values_list("status").annotate(Count("pk")))
+    # The tabs count the whole bank, which says nothing about a search.
+    searching = isinstance(found, list)
+    counts = {} if searching else dict(project.insights.values_list("status").annotate(Count("pk")))
     context = {
         "page": page,
         "insights": [insights[pk] for pk in pks if pk in insights],
-        "cut_short": isinstance(found, list) and len(found) == MAX_MATCHES,
+        "cut_short": searching and page.paginator.count == MAX_MATCHES,
+        "searching": searching,
         "total": sum(counts.values()),
         "statuses": [(status, counts.get(status, 0)) for status in Status],
         "origins": Origin.choices,

@@ -7,6 +7,7 @@ from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insight
 from insights.embedding.store import embed_revisions
 from insights.models import Evidence, Insight, Revision, Status
+from insights.models.bank import RELATED
 from insights.rules.limits import MAX_EXAMPLES
 from insights.rules.wording import Wording
 from teams.actor import Actor
@@ -85,8 +86,10 @@ def merge_insights(
 def _opponents(project: Project, sources: Sequence[Insight]) -> list[str]:
     """Approved insights that are never served beside a source. They name it by an id that the result will not have."""
     ids = {source.slug for source in sources}
-    related = project.insights.filter(status=Status.APPROVED).exclude(live__conflicts=[], live__supersedes=[])
-    named = related.values_list("slug", "live__conflicts", "live__supersedes")
+    # In two steps, since a query planner would rather walk the project's whole bank than this index.
+    related = list(Revision.objects.filter(RELATED).values_list("insight", flat=True).distinct())
+    approved = project.insights.filter(pk__in=related, status=Status.APPROVED)
+    named = approved.values_list("slug", "live__conflicts", "live__supersedes")
     return [id for id, conflicts, supersedes in named if id not in ids and ids & {*conflicts, *supersedes}]
 
 

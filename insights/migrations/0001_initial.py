@@ -381,6 +381,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("unanswered", True)), fields=["project", "-created_at"], name="unanswered"
             ),
         ),
+        migrations.AddIndex(
+            model_name="revision",
+            index=models.Index(
+                condition=models.Q(("conflicts", []), ("supersedes", []), _negated=True),
+                fields=["insight"],
+                name="revisions_naming_others",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="revision",
             constraint=models.UniqueConstraint(fields=("insight", "number"), name="one_revision_per_number"),

@@ -109,6 +109,10 @@ class Insight(models.Model):
         return self.live_id not in (None, self.latest_id)
 
 
+# The few revisions that name other insights.
+RELATED = ~models.Q(conflicts=[], supersedes=[])
+
+
 class Revision(models.Model):
     """One wording of an insight. It never changes, except to lose the examples of a deleted trajectory."""
 
@@ -134,6 +138,7 @@ class Revision(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["insight", "number"], name="one_revision_per_number")]
+        indexes = [models.Index(fields=["insight"], condition=RELATED, name="revisions_naming_others")]
 
     @property
     def wording(self) -> Wording:

@@ -33,7 +33,7 @@ def install(python, folder, source):
     """uv, for its speed; the result is what pip gives."""
     uv = [sys.executable, "-m", "uv", "--quiet", "--system-certs"]
     run(*uv, "venv", "--python", python, folder / "venv")
-    run(*uv, "pip", "install", "--python", folder / "venv", "--link-mode=copy", source)
+    run(*uv, "pip", "install", "--python", folder / "venv", "--link-mode=copy", "--compile-bytecode", source)
     return folder / "venv/bin"
 
 

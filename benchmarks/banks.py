@@ -15,10 +15,14 @@ from insights.serving.index import Changes, RuleIndex
 from insights.serving.rows import Published, RowStore
 
 
-def corpus_text(path: str) -> str:
+def corpus() -> Path:
     if not os.environ.get("M2_CORPUS"):
         sys.exit("Set M2_CORPUS to the folder of public logs, banks and task lists.")
-    return Path(os.environ["M2_CORPUS"], path).read_text()
+    return Path(os.environ["M2_CORPUS"])
+
+
+def corpus_text(path: str) -> str:
+    return (corpus() / path).read_text()
 
 
 def json_lines(path: str) -> list[dict[str, Any]]:

@@ -1,7 +1,5 @@
 """Texts for the benchmarks: real tasks as queries, and rules and runs made from real ones."""
 
-import json
-import os
 import random
 import re
 from collections.abc import Iterator
@@ -11,35 +9,24 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.banks import corpus, web_tasks
 from trajectories.reading import Found, read_logs, source_files
 
 REGIONS = ["de", "fr", "no", "us", "uk", "jp", "br", "in"]
 CONTEXT = {"region": "de", "plan": "pro", "user": "user-17", "path": "billing/invoices/send.py"}
 
 
-def _corpus() -> Path:
-    if not os.environ.get("M2_CORPUS"):
-        raise SystemExit("Set M2_CORPUS to the folder of real logs and task lists (docs/benchmarks.md).")
-    return Path(os.environ["M2_CORPUS"])
-
-
-def _records(path: Path) -> list[dict[str, Any]]:
-    text = path.read_text()
-    return [json.loads(line) for line in text.splitlines()] if path.suffix == ".jsonl" else json.loads(text)
-
-
 @cache
 def tasks() -> list[str]:
     """Every distinct task of the public task lists, shuffled."""
-    records = [record for path in sorted((_corpus() / "task_lists").iterdir()) for record in _records(path)]
-    texts = sorted({record.get("confirmed_task") or record.get("ques") or record["intent"] for record in records})
+    texts = sorted({task for listed in web_tasks().values() for task in listed})
     random.Random(0).shuffle(texts)
     return texts
 
 
 @cache
 def _sentences() -> list[str]:
-    files = [*sorted((_corpus() / "insight_banks").iterdir()), *sorted((_corpus() / "rule_files").iterdir())]
+    files = [*sorted((corpus() / "insight_banks").iterdir()), *sorted((corpus() / "rule_files").iterdir())]
     found = {match for path in files for match in re.findall(r"\b[A-Z][a-z]+ [\w ,'-]{40,140}\.", path.read_text())}
     return sorted(found)
 
@@ -77,7 +64,7 @@ def text_of(rule: dict[str, Any]) -> str:
 
 def write_runs(path: Path, count: int, *, first: int = 0) -> Path:
     """The real tau-bench runs, over and over under new ids, as native JSON Lines."""
-    found = read_logs(source_files([_corpus() / "tau_bench"]))
+    found = read_logs(source_files([corpus() / "tau_bench"]))
     real = [each.trajectory for each in found if isinstance(each, Found)]
     for run in real:
         run.steps = [step for step in run.steps if step.role != "system"]

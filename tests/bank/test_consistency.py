@@ -12,6 +12,7 @@ from insights.actions import reviewing
 from insights.actions.deciding import Ref
 from insights.actions.merging import merge_insights
 from insights.actions.writing import revise_insight
+from insights.releases.channels import gate_channel, promote
 from insights.rules.wording import Wording
 from teams.actor import COMMAND_LINE
 from teams.errors import Refusal
@@ -74,13 +75,20 @@ def test_releases_never_change(project, bank, seed):
 
 
 def test_reviewers_who_act_at_once_leave_a_consistent_bank(project, bank):
+    gate_channel(project, "production", actor=COMMAND_LINE)
+    promoted = set()
+
     def review(seed):
         dice = random.Random(seed)
         for _ in range(20):
             act_at_random(project, dice)
+            with suppress(Refusal):
+                promote(project, "production", release := project.releases.count(), actor=COMMAND_LINE)
+                promoted.add(release)
         connection.close()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(review, range(4)))
     assert project.decisions.count() > 15
+    assert project.channels.get().release in promoted
     assert_consistent(project)

@@ -1,12 +1,15 @@
 """What an operator can see: the data folder, the database, the log and the metrics."""
 
 import json
+import re
+import socket
 
 import httpx
 
+from insights.embedding.encoders import fetch_encoder
 from tests.client.planted import planted_secrets
 from tests.support.installation import finished, wait_until
-from tests.support.runs import lines
+from tests.support.runs import SAMPLE, lines
 
 MARKER = b"an ordinary sentence that is kept"
 
@@ -52,3 +55,14 @@ def test_planted_secrets_appear_nowhere_and_the_log_and_metrics_hold_no_text(new
     everything = while_waiting + stored + shown
     secrets = {kind: secret for kind, (_, secret) in planted.items()} | {"our own key": key}
     assert [kind for kind, secret in secrets.items() if secret.encode() in everything] == []
+
+
+def test_once_it_has_its_encoder_the_server_reaches_no_other_host(new_installation):
+    fetch_encoder("")
+    installation = new_installation(DJANGO_SETTINGS_MODULE="tests.support.watched")
+    api = installation.api(installation.create_key())
+    installation.start()
+    assert finished(api, api.post("/uploads", files={"file": SAMPLE.read_bytes()}))["state"] == "done"
+    assert api.post("/insights/query", json={"task": "Change my flight"}).is_success
+    # `up` asks its own web server whether it is there, which shows that the watch works.
+    assert set(re.findall(r"reaches (\S+)", installation.log)) - {"localhost", socket.gethostname()} == {"127.0.0.1"}

@@ -12,7 +12,7 @@ run: $(VENV)/.server
 
 # SLOW=1 adds the tests that CI runs too: faults, fuzzing, the wheel, other encoders.
 test: $(VENV)/.test $(if $(SLOW),$(VENV)/.slow)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(if $(SLOW),,-m "not slow") $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --maxschedchunk 2 $(if $(SLOW),,-m "not slow") $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

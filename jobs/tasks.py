@@ -8,6 +8,7 @@ from typing import Any
 
 from celery import shared_task
 from celery.signals import worker_ready, worker_shutting_down
+from django.db import close_old_connections
 from django.utils import timezone
 
 from jobs.actions import wake_worker
@@ -32,6 +33,8 @@ chore(every=timedelta(minutes=1))(drop_deleted_pages)
 
 @shared_task(name="jobs.work", ignore_result=True)
 def work() -> None:
+    # Celery keeps the connection between tasks, even one that the database has dropped.
+    close_old_connections()
     run_jobs(Job.objects.all(), go_on=_do_chores)
 
 

@@ -164,6 +164,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["exceptions"]},
+        # It warns of a wake-up that arrives while the worker stops.
+        "kombu.transport.virtual": {"level": "ERROR"},
         "m2site.requests": {"level": "INFO" if env.bool("M2_LOG_REQUESTS", False) else "WARNING"},
     },
 }

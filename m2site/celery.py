@@ -6,6 +6,8 @@ from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "m2site.settings")
+# They would import every page into each worker.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 # It warns root about pickled messages. Ours are empty and JSON.
 warnings.filterwarnings("ignore", category=SecurityWarning)
 

@@ -1,5 +1,6 @@
 """What a web process runs."""
 
+import gc
 import os
 import sys
 
@@ -22,3 +23,5 @@ sys.setswitchinterval(0.0005)
 warm_up()
 # Imports every view now, so that no first request waits for it.
 get_resolver().check()
+# What is loaded by now stays, so a collection need not hold up a query to look through it.
+gc.freeze()

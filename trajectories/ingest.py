@@ -23,19 +23,23 @@ Record = Found | Problem | Skipped
 
 def read_upload(upload: Upload) -> Work:
     files = list(upload.files.order_by("pk"))
-    if not upload.options.get("read"):
+    if not upload.is_read:
         by_name = {file.name: file for file in reversed(files)}
         records = read_logs([SourceFile(file.name, partial(open_sealed, file)) for file in files])
         for batch in _batches(islice(records, upload.records_read, None)):
             _store_batch(upload, batch, by_name)
             yield Progress(upload.records_read, note="Reading logs")
-        # Noted before the erasing, which a crash could leave half done.
-        upload.options["read"] = True
-        upload.save(update_fields=["options"])
-    erase(upload.files.all())
+    finish_reading(upload)
     with transaction.atomic():
         upload.job = request_mining(upload.project)
         upload.save(update_fields=["job"])
+
+
+def finish_reading(upload: Upload) -> None:
+    # Noted before the erasing, which a crash could leave half done.
+    upload.is_read = True
+    upload.save(update_fields=["is_read"])
+    erase(upload.files.all())
 
 
 def note_problem(upload: Upload, file: str, place: str, cause: str) -> None:

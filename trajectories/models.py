@@ -28,6 +28,7 @@ class Upload(models.Model):
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="uploads")
     # Saved with each batch, so that a job that starts again counts nothing twice.
     records_read = models.PositiveBigIntegerField(default=0)
+    is_read = models.BooleanField(default=False)
     trajectories = models.PositiveIntegerField(default=0)
     extended = models.PositiveIntegerField(default=0)
     insights = models.PositiveIntegerField(default=0)

@@ -10,6 +10,8 @@ from insights.embedding.encoders import Encoder
 
 # Up to here a task is read as one.
 SHORT_TASK_PIECES = 128
+# Those that the model puts around a text.
+MARKER_PIECES = 2
 # A sentence of fewer pieces, such as "Thanks!", takes in the next; one of more is cut.
 MIN_PASSAGE_PIECES = 8
 MAX_PASSAGE_PIECES = 48
@@ -22,7 +24,8 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s)|[\n。！？]")
 
 
 def passages(encoder: Encoder, task: str) -> list[str]:
-    if len(task) <= SHORT_TASK_PIECES:
+    # No piece is shorter than a character, so the model can read this whole, and it need not be tokenised twice.
+    if len(task) <= encoder.max_pieces - MARKER_PIECES:
         return [task]
     if len(task) > 2 * CHARS_FROM_EACH_END:
         task = f"{task[:CHARS_FROM_EACH_END]}\n{task[-CHARS_FROM_EACH_END:]}"

@@ -13,15 +13,23 @@ from numpy.typing import NDArray
 from insights.embedding.encoders import Vectors
 
 Rows = NDArray[np.intp]
-Bitmap = NDArray[np.uint8]
 
 SIGNS_PER_CODE = 4
 # With more, the scan's 16-bit sums could overflow.
 MAX_DIMENSIONS = 1024
 
 
-def bitmap(mask: NDArray[np.bool_]) -> Bitmap:
-    return np.packbits(mask, bitorder="little")
+class Subset:
+    """Some of an index's rows. Making one costs a fifth of a search, so keep it."""
+
+    def __init__(self, mask: NDArray[np.bool_]) -> None:
+        import faiss
+
+        # FAISS holds only pointers to these two.
+        self._bits = np.packbits(mask, bitorder="little")
+        self._selector = faiss.IDSelectorBitmap(len(self._bits), faiss.swig_ptr(self._bits))
+        self.parameters = faiss.SearchParameters()
+        self.parameters.sel = self._selector
 
 
 class SignIndex:
@@ -33,7 +41,8 @@ class SignIndex:
 
         self._faiss = faiss
         codes = min(dimensions, MAX_DIMENSIONS) // SIGNS_PER_CODE
-        self._index = faiss.IndexPQFastScan(codes * SIGNS_PER_CODE, codes, SIGNS_PER_CODE, faiss.METRIC_INNER_PRODUCT)
+        self._dimensions = codes * SIGNS_PER_CODE
+        self._index = faiss.IndexPQFastScan(self._dimensions, codes, SIGNS_PER_CODE, faiss.METRIC_INNER_PRODUCT)
         patterns = np.array(list(product((-1, 1), repeat=SIGNS_PER_CODE)), dtype=np.float32)
         faiss.copy_array_to_vector(np.tile(patterns.ravel(), codes), self._index.pq.centroids)
         self._index.is_trained = True
@@ -44,20 +53,18 @@ class SignIndex:
         return self._index.ntotal
 
     def add(self, vectors: NDArray) -> None:
-        signs = np.where(vectors[:, : self._index.d] > 0, np.float32(1), np.float32(-1))
+        signs = np.where(vectors[:, : self._dimensions] > 0, np.float32(1), np.float32(-1))
         self._faiss.omp_set_num_threads(1)
         with self._lock:
             self._index.add(signs)
 
-    def shortlist(self, query: Vectors, allowed: Bitmap, depth: int) -> Rows:
+    def shortlist(self, query: Vectors, allowed: Subset, depth: int) -> Rows:
         """About `depth` of the allowed rows, those that look closest. Which ones depends on no other row."""
-        selector = self._faiss.IDSelectorBitmap(len(allowed), self._faiss.swig_ptr(allowed))
-        parameters = self._faiss.SearchParameters()
-        parameters.sel = selector
-        wanted = depth // 2
+        wanted, head = depth // 2, query[None, : self._dimensions]
         while True:
             with self._lock:
-                [estimates], [rows] = self._index.search(query[None, : self._index.d], depth, params=parameters)
+                found = self._index.search(head, depth, params=allowed.parameters)
+            estimates, rows = found[0][0], found[1][0]
             if rows[-1] < 0:
                 return rows[rows >= 0]
             # Which of the rows that tie for the last place got in is an accident of their order.

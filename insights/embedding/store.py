@@ -1,9 +1,10 @@
 """Storing the vectors of revisions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef, QuerySet
+from more_itertools import chunked
 
 from insights.embedding.encoders import Encoder, EncoderUnavailable, encoder_name, load_encoder
 from insights.embedding.meaning import Meaning, meanings
@@ -41,8 +42,7 @@ def embed_revisions(project: Project, revisions: Sequence[Revision], *, again: b
     if (undecided := Bank.objects.filter(project=project, encoder="")).exists():
         undecided.update(encoder=configured_encoder())
     encoder = encoder_in_use(project)
-    for start in range(0, len(revisions), REVISIONS_PER_BATCH):
-        batch = revisions[start : start + REVISIONS_PER_BATCH]
+    for batch in chunked(revisions, REVISIONS_PER_BATCH):
         if again:
             Embedding.objects.filter(revision__in=batch).delete()
         embed_with(encoder, project, batch)
@@ -51,18 +51,22 @@ def embed_revisions(project: Project, revisions: Sequence[Revision], *, again: b
 def embed_with(encoder: str, project: Project, revisions: Sequence[Revision]) -> None:
     done = set(Embedding.objects.filter(revision__in=revisions, encoder=encoder).values_list("revision", flat=True))
     if missing := sorted((revision for revision in revisions if revision.pk not in done), key=lambda each: each.pk):
-        embeddings = [
-            Embedding(
-                project_id=project.pk,
-                revision_id=revision.pk,
-                encoder=encoder,
-                vector=to_bytes(meaning.words),
-                examples=to_bytes(meaning.examples),
-            )
-            for revision, meaning in zip(missing, meanings(require_encoder(encoder), missing), strict=True)
-        ]
-        # A worker and a request may embed the same revision at once; the first stands.
-        Embedding.objects.bulk_create(embeddings, ignore_conflicts=True)
+        store_meanings(encoder, project, zip(missing, meanings(require_encoder(encoder), missing), strict=True))
+
+
+def store_meanings(encoder: str, project: Project, encoded: Iterable[tuple[Revision, Meaning]]) -> None:
+    embeddings = [
+        Embedding(
+            project_id=project.pk,
+            revision_id=revision.pk,
+            encoder=encoder,
+            vector=to_bytes(meaning.words),
+            examples=to_bytes(meaning.examples),
+        )
+        for revision, meaning in encoded
+    ]
+    # A worker and a request may embed the same revision at once; the first stands.
+    Embedding.objects.bulk_create(embeddings, ignore_conflicts=True)
 
 
 def unembedded(project: Project, encoder: str) -> QuerySet[Revision]:

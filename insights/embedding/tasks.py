@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+from more_itertools import chunked
+
 from insights.actions.publishing import announce_change, locked_bank
 from insights.embedding.store import (
     REVISIONS_PER_BATCH,
@@ -47,15 +49,16 @@ def notice_new_encoder() -> None:
 
 def _embed_missing(project: Project, encoder: str) -> Work:
     pks = list(unembedded(project, encoder).order_by("pk").values_list("pk", flat=True))
-    for start in range(0, len(pks), REVISIONS_PER_BATCH):
-        batch = pks[start : start + REVISIONS_PER_BATCH]
+    done = 0
+    for batch in chunked(pks, REVISIONS_PER_BATCH):
         try:
             embed_with(
                 encoder, project, list(Revision.objects.filter(pk__in=batch).only("trigger", "rule", "examples"))
             )
         except Unavailable as error:
             raise RetryLater(error.detail, seconds=ENCODER_RETRY_SECONDS) from error
-        yield Progress(start + len(batch), len(pks))
+        done += len(batch)
+        yield Progress(done, len(pks))
 
 
 def _switch(project: Project, encoder: str) -> bool:

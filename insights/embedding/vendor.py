@@ -3,16 +3,16 @@
 import threading
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
 import msgspec
 import numpy as np
 from django.db import connection, models
 from django.db.models import F, FloatField, Func, QuerySet, Value
+from more_itertools import chunked
 
 from insights.embedding.encoders import Vectors
-from insights.embedding.signs import SignIndex, bitmap
+from insights.embedding.signs import SignIndex, Subset
 from teams.models import Project
 
 # Half precision, in pgvector's byte order.
@@ -81,14 +81,14 @@ class _BankSigns:
         with self._lock:
             signs = self._caught_up(embeddings, len(query))
             allowed = np.ones(len(self._keys), bool) if wanted is None else np.isin(self._keys, wanted)
-            return self._keys[signs.shortlist(query, bitmap(allowed), depth)].tolist()
+            return self._keys[signs.shortlist(query, Subset(allowed), depth)].tolist()
 
     def _caught_up(self, embeddings: QuerySet, dimensions: int) -> SignIndex:
         if self._signs is None:
             self._signs = SignIndex(dimensions)
         newer = embeddings.filter(pk__gt=int(self._keys[-1]) if len(self._keys) else 0).order_by("pk")
         rows = newer.values_list("pk", "vector").iterator(ROWS_PER_READ)
-        while batch := list(islice(rows, ROWS_PER_READ)):
+        for batch in chunked(rows, ROWS_PER_READ):
             keys, vectors = zip(*batch, strict=True)
             self._signs.add(from_bytes(vectors, dimensions))
             self._keys = np.append(self._keys, keys)

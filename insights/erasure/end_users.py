@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
+from more_itertools import chunked
 
 from insights.actions.forgetting import delete_trajectories
 from insights.actions.publishing import locked_bank, publish, set_withdrawn
@@ -61,9 +62,9 @@ def erase_end_user(project: Project, key: str, value: str, *, actor: Actor) -> E
     # Before the runs go, so that a call that breaks off can be repeated.
     insights = _their_insights(project, user, set(runs))
     _blank(project, insights, actor)
-    for batch in _batches(runs):
+    for batch in chunked(runs, ROWS_AT_ONCE):
         delete_trajectories(project, batch, actor=actor)
-    for batch in _batches(retrievals):
+    for batch in chunked(retrievals, ROWS_AT_ONCE):
         project.retrievals.filter(pk__in=batch).delete()
     erased = Erased(len(runs), len(retrievals), len(insights))
     with locked_bank(project):
@@ -73,10 +74,6 @@ def erase_end_user(project: Project, key: str, value: str, *, actor: Actor) -> E
         audit(project, "end_user.erased", key, actor=actor, **vars(erased))
     drop_deleted_pages()
     return erased
-
-
-def _batches(pks: list[Any]) -> list[list[Any]]:
-    return [pks[start : start + ROWS_AT_ONCE] for start in range(0, len(pks), ROWS_AT_ONCE)]
 
 
 def _theirs(rows: QuerySet[Any], user: EndUser) -> list[Any]:

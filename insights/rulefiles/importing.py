@@ -7,6 +7,7 @@ from dataclasses import asdict
 from insights.embedding.tasks import ENCODER_RETRY_SECONDS
 from insights.packs import Pack
 from insights.rulefiles.carrying_out import carry_out
+from insights.rulefiles.encoding_ahead import Encoded, encoded_ahead
 from insights.rulefiles.planning import CHANGING, Action, Mode, Step, batches, plan_all, plan_rules
 from insights.rulefiles.wanted import Contents, check_size, read_sealed
 from jobs.handlers import Progress, RetryLater, Work
@@ -14,9 +15,9 @@ from teams.actor import Actor
 from teams.errors import Conflict, Unavailable
 from teams.models import Project
 from trajectories.actions import accept_upload
-from trajectories.ingest import note_problem
+from trajectories.ingest import finish_reading, note_problem
 from trajectories.models import Upload, UploadFile, UploadKind
-from trajectories.sealing import erase, seal
+from trajectories.sealing import seal
 
 
 def start_import(project: Project, files: Sequence[UploadFile], mode: Mode, *, actor: Actor) -> Upload:
@@ -30,13 +31,15 @@ def import_pack(project: Project, pack: Pack, *, approve: bool, actor: Actor) ->
 
 def run_import(upload: Upload) -> Work:
     """Safe to start again: a batch that was half done is planned anew, and its finished part is then unchanged."""
-    if not upload.options.get("read"):
+    if not upload.is_read:
         yield Progress(note="Reading")
-        yield from _import(upload, Mode(**upload.options["mode"]))
-        # Noted before the erasing, which a crash could leave half done.
-        upload.options["read"] = True
-        upload.save()
-    erase(upload.files.all())
+        try:
+            yield from _import(upload, Mode(**upload.options["mode"]))
+        except Conflict:
+            raise RetryLater("Someone changed one of these rules just now.", seconds=1) from None
+        except Unavailable as error:
+            raise RetryLater(error.detail, seconds=ENCODER_RETRY_SECONDS) from error
+    finish_reading(upload)
 
 
 def _import(upload: Upload, mode: Mode) -> Work:
@@ -45,10 +48,14 @@ def _import(upload: Upload, mode: Mode) -> Work:
     if "counts" not in upload.options:
         _note_reading(upload, files, contents)
     total = len(contents.rules)
-    for batch in batches(contents.rules[upload.records_read :]):
+    left = list(batches(contents.rules[upload.records_read :]))
+    # Candidates are embedded by a job of their own, so that they reach the queue sooner.
+    encoded = encoded_ahead(project, left if mode.approve else [])
+    for batch in left:
         yield Progress(upload.records_read, total, "Importing")
         upload.records_read += len(batch)
-        _take(upload, plan_rules(project, batch, mode), mode)
+        ready = next(encoded, None)
+        _take(upload, plan_rules(project, batch, mode), mode, ready)
     if mode.prune:
         for absent in batches(plan_all(project, contents.rules, mode)[total:]):
             yield Progress(total, total, "Retiring")
@@ -65,13 +72,8 @@ def _note_reading(upload: Upload, files: list[UploadFile], contents: Contents) -
     upload.save()
 
 
-def _take(upload: Upload, steps: Sequence[Step], mode: Mode) -> None:
-    try:
-        carry_out(upload.project, steps, mode, actor=Actor(upload.actor_kind, upload.actor))  # type: ignore[arg-type]
-    except Conflict:
-        raise RetryLater("Someone changed one of these rules just now.", seconds=1) from None
-    except Unavailable as error:
-        raise RetryLater(error.detail, seconds=ENCODER_RETRY_SECONDS) from error
+def _take(upload: Upload, steps: Sequence[Step], mode: Mode, encoded: Encoded | None = None) -> None:
+    carry_out(upload.project, steps, mode, encoded, actor=Actor(upload.actor_kind, upload.actor))  # type: ignore[arg-type]
     for step in steps:
         if step.action == Action.CONFLICT:
             note_problem(upload, step.file, step.place, f"{step.id}: {step.reason}")

@@ -1,9 +1,11 @@
 """Compares rule files with the bank. The preview, an import, `plan` and `apply` all go by the steps made here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeVar
+from functools import partial
+
+from more_itertools import chunked
 
 from insights.actions.deciding import MAX_DECIDED_AT_ONCE
 from insights.models import Insight, Revision, Status
@@ -14,8 +16,6 @@ from insights.rules.wording import Wording
 from teams.models import Project
 
 RETIRED_BY_FILES = "Removed by the rule files."
-
-Item = TypeVar("Item")
 
 
 class Action(StrEnum):
@@ -55,8 +55,7 @@ class Step:
     agreed: Revision | None = None
 
 
-def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + MAX_DECIDED_AT_ONCE] for start in range(0, len(items), MAX_DECIDED_AT_ONCE))
+batches = partial(chunked, n=MAX_DECIDED_AT_ONCE)
 
 
 def plan_rules(project: Project, rules: Sequence[Wanted], mode: Mode) -> list[Step]:

@@ -6,7 +6,7 @@ the same words remain, in the same order, once punctuation, capitals, politeness
 
 import re
 
-_CLOSING_PUNCTUATION = re.compile(r"""(?<=[\w"'`)])[.,;:!?。]$""")
+_CLOSING_PUNCTUATION = re.compile(r"""[.,;:!?。](?<=[\w"'`)].)(?!\S)""")
 _EMPHASIS = re.compile(r"\*\*(\w[^*]*)\*\*")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _SYNONYMS = {
@@ -22,16 +22,17 @@ _SYNONYMS = {
     **dict.fromkeys(["a", "an", "the", "that", "please", "kindly", "–", "—"], ""),
     **dict.fromkeys(["make sure to", "be sure to", "remember to", "you should", "you must"], ""),
 }
-_SYNONYM = re.compile(rf"(?<!\S)(?:{'|'.join(sorted(_SYNONYMS, key=len, reverse=True))})(?!\S)")
+# It starts with a space, not a look-behind, so that the search can skip from word to word.
+_SYNONYM = re.compile(rf" ({'|'.join(sorted(_SYNONYMS, key=len, reverse=True))})(?!\S)")
 
 
 def gist(text: str) -> str:
     shouted = text.isupper()
-    words = [
-        _CLOSING_PUNCTUATION.sub("", word) for word in _EMPHASIS.sub(r"\1", text).translate(_STRAIGHT_QUOTES).split()
-    ]
-    plain = " ".join(word.lower() if shouted or _is_prose(word) else word for word in words)
-    kept = " ".join(_SYNONYM.sub(lambda match: _SYNONYMS[match[0]], plain).split())
+    if "**" in text:
+        text = _EMPHASIS.sub(r"\1", text)
+    words = _CLOSING_PUNCTUATION.sub("", text if text.isascii() else text.translate(_STRAIGHT_QUOTES)).split()
+    plain = " ".join([word if word.islower() or not (shouted or _is_prose(word)) else word.lower() for word in words])
+    kept = " ".join(_SYNONYM.sub(lambda match: f" {_SYNONYMS[match[1]]}", f" {plain}").split())
     return kept.removeprefix("always ") or plain
 
 

@@ -48,8 +48,12 @@ class Rule:
     conflicts: Sequence[str] = ()
 
     @cached_property
-    def gists(self) -> tuple[str, str]:
-        return trigger_gist(self.trigger), gist(self.rule)
+    def gist(self) -> str:
+        return gist(self.rule)
+
+    @cached_property
+    def trigger_gist(self) -> str:
+        return trigger_gist(self.trigger)
 
     @cached_property
     def tokens(self) -> int:
@@ -117,7 +121,7 @@ class _Answer(Generic[AnyRule]):
         self.tokens = _WRAPPER_TOKENS
         self.by_name: dict[str, AnyRule] = {}
         self.by_rival: dict[str, AnyRule] = {}
-        self.by_gist: dict[str, dict[str, AnyRule]] = {}
+        self.by_gist: dict[str, list[AnyRule]] = {}
 
     def offer(self, rule: AnyRule, score: float | None) -> Verdict | None:
         if verdict := self.objection(rule):
@@ -129,8 +133,7 @@ class _Answer(Generic[AnyRule]):
         self.by_name[rule.name] = rule
         for name in (*rule.conflicts, *rule.supersedes):
             self.by_rival.setdefault(name, rule)
-        trigger, text = rule.gists
-        self.by_gist.setdefault(text, {})[trigger] = rule
+        self.by_gist.setdefault(rule.gist, []).append(rule)
         return None
 
     def objection(self, rule: AnyRule) -> Verdict | None:
@@ -150,7 +153,7 @@ class _Answer(Generic[AnyRule]):
 
     def twin(self, rule: AnyRule) -> AnyRule | None:
         """The same instruction under another trigger is another rule, unless one of the two has no trigger."""
-        trigger, text = rule.gists
-        if by_trigger := self.by_gist.get(text):
-            return by_trigger.get(trigger) or by_trigger.get("") if trigger else next(iter(by_trigger.values()))
+        for other in self.by_gist.get(rule.gist, ()):
+            if not rule.trigger_gist or other.trigger_gist in ("", rule.trigger_gist):
+                return other
         return None

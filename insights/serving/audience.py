@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from insights.embedding.encoders import Vectors
 from insights.embedding.meaning import floor_for
-from insights.embedding.signs import Bitmap, Rows, bitmap
+from insights.embedding.signs import Rows, Subset
 from insights.rules.selection import standing
 from insights.serving.rows import EXACT_ROWS, RowStore, ServedRule
 
@@ -21,7 +21,7 @@ DEEPER = 8
 class Audience:
     def __init__(self, store: RowStore, eligible: NDArray[np.bool_]) -> None:
         self._store = store
-        self._eligible = bitmap(eligible)
+        self._eligible = np.packbits(eligible, bitorder="little")
         always, priority = (store.columns[name][: len(eligible)] for name in ("always", "priority"))
         always_rules = map(store.rule, np.flatnonzero(eligible & always).tolist())
         self.always = list({rule.id: rule for rule in always_rules}.values())
@@ -30,13 +30,14 @@ class Audience:
         self.floor = floor_for(size)
         self._depth = max(MIN_SHORTLIST, size // ROWS_PER_SHORTLISTED)
         # Priority can lift a distant rule over a near one, so each priority has a shortlist of its own.
-        self._scanned: list[Bitmap] = []
+        self._scanned: list[Subset] = []
         unusual = priority[np.flatnonzero(ranked & (priority != 0))]
+        self._has_priorities = bool(len(unusual))
         levels, counts = np.unique(unusual, return_counts=True)
         for level, count in [(0, size - len(unusual)), *zip(levels, counts, strict=True)]:
             if count > EXACT_ROWS:
                 tier = ranked & (priority == level)
-                self._scanned.append(bitmap(tier))
+                self._scanned.append(Subset(tier))
                 ranked &= ~tier
         self._exact = np.flatnonzero(ranked)
 
@@ -49,11 +50,12 @@ class Audience:
             scores = self._store.scores(rows, task)
             above = scores >= floor
             rows, scores = rows[above], scores[above]
-            publications = columns["publication"][rows]
-            for place in np.lexsort((publications, -standing(scores, columns["priority"][rows]))):
-                if publications[place] not in seen:
-                    seen.add(publications[place])
-                    yield self._store.rule(rows[place]), float(scores[place])
+            publications = columns["publication"].take(rows)
+            standings = standing(scores, columns["priority"].take(rows)) if self._has_priorities else scores
+            for place in np.lexsort((publications, -standings)).tolist():
+                if (publication := publications.item(place)) not in seen:
+                    seen.add(publication)
+                    yield self._store.rule(rows.item(place)), scores.item(place)
             # Where most of a shortlist is under the floor, what lies beyond it is too.
             if not self._scanned or len(rows) < depth // 4:
                 return

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import Error as DatabaseError
+from django.db import connection
 from django.dispatch import receiver
 
 from insights.actions.publishing import served_changed
@@ -23,6 +24,8 @@ WARM_UP_SECONDS = 0.25
 NEW_BANK_SECONDS = 5
 # For a database that hangs. One that refuses makes answers stale at once.
 STALE_AFTER_SECONDS = 4
+# Compiled once: building it anew would hold up a query five times a second.
+_VERSIONS = str(Project.objects.values_list("pk", "bank__version").query)
 
 
 @dataclass
@@ -64,7 +67,9 @@ def _see_own_change(project_id: int, **signal: Any) -> None:
 def follow_changes() -> None:
     holding = _held.copy()
     try:
-        versions = dict(Project.objects.filter(pk__in=holding).values_list("pk", "bank__version"))
+        with connection.cursor() as cursor:
+            cursor.execute(_VERSIONS)
+            versions = dict(cursor.fetchall())
     except DatabaseError:
         for held in holding.values():
             held.fresh_until = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,6 +56,10 @@ class Published(NamedTuple):
     conflicts: list[str] = []
 
 
+_selecting_fields = attrgetter("trigger", "rule", "priority", "always", "supersedes", "conflicts")
+_decoder = msgspec.msgpack.Decoder(Published)
+
+
 @dataclass(eq=False)
 class ServedRule(Rule):
     revision: int = 0
@@ -65,13 +70,12 @@ class ServedRule(Rule):
     @classmethod
     def of(cls, id: str, revision: int, source: Any) -> "ServedRule":
         """From anything that has a wording's fields."""
-        names = ("trigger", "rule", "priority", "always", "supersedes", "conflicts", "category", "expires", "condition")
-        return cls(id=id, name=id, revision=revision, **{name: getattr(source, name) for name in names})
+        return cls(id, id, *_selecting_fields(source), revision, source.category, source.expires, source.condition)
 
 
 @lru_cache(CACHED_RULES)
 def _unpack(packed: bytes) -> ServedRule:
-    published = msgspec.msgpack.decode(packed, type=Published)
+    published = _decoder.decode(packed)
     return ServedRule.of(published.id, published.revision, published)
 
 

@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ("actor_kind", models.CharField(max_length=10)),
                 ("actor", models.CharField(max_length=254)),
                 ("records_read", models.PositiveBigIntegerField(default=0)),
+                ("is_read", models.BooleanField(default=False)),
                 ("trajectories", models.PositiveIntegerField(default=0)),
                 ("extended", models.PositiveIntegerField(default=0)),
                 ("insights", models.PositiveIntegerField(default=0)),

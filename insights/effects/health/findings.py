@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from django.db.models import Q
 from django.utils import timezone
+from more_itertools import chunked
 
 from insights.embedding.store import encoder_in_use
 from insights.embedding.vendor import ROWS_PER_READ, STORED, from_bytes
@@ -114,9 +115,8 @@ def _stand_ins(rules: list[_Rule], others: list[_Rule], least: float) -> Iterato
     vectors, claims = from_bytes((other.vector for other in others), dimensions), list(map(_claim, others))
     audiences, always = np.array(list(map(_audience, others))), np.array([other.always for other in others])
     for_everyone = np.array([not other.condition for other in others])
-    rules = sorted(rules, key=_claim)
-    for start in range(0, len(rules), COMPARED_AT_ONCE):
-        block, pairs = rules[start : start + COMPARED_AT_ONCE], []
+    for block in chunked(sorted(rules, key=_claim), COMPARED_AT_ONCE):
+        pairs = []
         first = bisect_right(claims, _claim(block[0]))
         similarities = from_bytes((rule.vector for rule in block), dimensions) @ vectors[first:].T
         for rule, row in zip(block, similarities, strict=True):

@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 LAYERS = 6
 HEADS = 12
 EPSILON = 1e-12
-RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "QAttention"}
+RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "QAttention"}
 
 
 class _Builder:
@@ -28,8 +28,10 @@ class _Builder:
             for node in published.node
             if node.op_type == "MatMulInteger"
         }
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[onnx.TensorProto] = []
+        # Filled in place: each copy of the weights would stay in the process's memory.
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        self.model = helper.make_model(onnx.GraphProto(name="fused"), opset_imports=versions, ir_version=8)
+        self.nodes, self.constants = self.model.graph.node, self.model.graph.initializer
 
     def apply(self, operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Any:
         """An input is the name of an earlier output, an array, or "" for none."""
@@ -79,7 +81,7 @@ def _layer(graph: _Builder, hidden: str, name: str) -> str:
     codes, scale, zero = graph.apply("DynamicQuantizeLinear", hidden, outputs=3)
     attended = graph.apply("QAttention", codes, matrix, bias, scale, scales, "", zero, num_heads=HEADS)
     hidden = graph.normalised_sum(graph.dense(attended, f"{name}.attention.output"), hidden, f"{name}.attention.output")
-    widened = graph.apply("Gelu", graph.dense(hidden, f"{name}.intermediate"))
+    widened = graph.apply("FastGelu", graph.dense(hidden, f"{name}.intermediate"))
     return graph.normalised_sum(graph.dense(widened, f"{name}.output"), hidden, f"{name}.output")
 
 
@@ -88,8 +90,7 @@ def fused_graph(published: Path) -> bytes:
     hidden = _embeddings(graph)
     for number in range(LAYERS):
         hidden = _layer(graph, hidden, f"encoder.layer.{number}")
-    inputs = [helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, ["texts", "pieces"])]
-    outputs = [helper.make_tensor_value_info(hidden, onnx.TensorProto.FLOAT, None)]
-    versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    fused = helper.make_graph(graph.nodes, "fused", inputs, outputs, graph.constants)
-    return helper.make_model(fused, opset_imports=versions, ir_version=8).SerializeToString()
+    fused = graph.model.graph
+    fused.input.append(helper.make_tensor_value_info("input_ids", onnx.TensorProto.INT64, ["texts", "pieces"]))
+    fused.output.append(helper.make_tensor_value_info(hidden, onnx.TensorProto.FLOAT, None))
+    return graph.model.SerializeToString()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 from tokenizers import Tokenizer
 
 from insights.embedding.encoders.base import Encoder, Vectors
@@ -40,7 +41,7 @@ class Int8Encoder(Encoder):
         self._callers: set[int] = set()
 
     def encode(self, texts: Sequence[str]) -> Vectors:
-        pieces = [_cut(self.tokenizer.encode(text).ids) for text in texts]
+        pieces = [_cut(each.ids) for each in self.tokenizer.encode_batch_fast(texts)]
         if len(pieces) == 1:
             return self._forward_alone(pieces)
         batches = list(_batches(pieces))
@@ -87,6 +88,4 @@ def _batches(pieces: list[list[int]]) -> Iterator[list[int]]:
     for place, ids in enumerate(pieces):
         by_length.setdefault(len(ids), []).append(place)
     for length, places in by_length.items():
-        size = BATCH_PIECES // length
-        for start in range(0, len(places), size):
-            yield places[start : start + size]
+        yield from chunked(places, BATCH_PIECES // length)

@@ -19,4 +19,4 @@ class ModelExtractionConfig(AppConfig):
     label = "model_extraction"
 
     def ready(self) -> None:
-        checks.register(check_model_config)
+        checks.register(check_model_config, "configuration")

@@ -3,8 +3,6 @@ import warnings
 import zipfile
 from itertools import islice
 
-import openpyxl
-
 from insights.rules.files.entries import Reading, Skipped, Unreadable
 from insights.rules.files.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, MAX_RULES
 from insights.rules.files.tables import Row, header_fit, read_table
@@ -33,6 +31,9 @@ def _has_header(rows: list[Row]) -> bool:
 
 
 def _sheets(content: bytes) -> dict[str, list[Row]]:
+    # Imported late: it is large, and few processes ever meet a workbook.
+    import openpyxl
+
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_BYTES:
         raise Unreadable(f"Unpacked, the workbook holds more than {MAX_BYTES // 2**20} MB. Split it.")
     sheets: dict[str, list[Row]] = {}

@@ -33,6 +33,7 @@ def worker(processes: int) -> Child:
 
 class Command(BaseCommand):
     help = "Bring the database up to date, then run the web server and a worker."
+    requires_system_checks = ["configuration"]
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
@@ -57,17 +58,16 @@ class Command(BaseCommand):
             fetch_encoder(settings.M2_ENCODER)
         except EncoderUnavailable as error:
             raise CommandError(str(error)) from error
-        setup = setup_path()
-        connection.close()
         with tempfile.TemporaryDirectory(prefix="m2-metrics-") as metrics_folder:
             if settings.M2_METRICS_TOKEN:
                 os.environ["PROMETHEUS_MULTIPROC_DIR"] = metrics_folder
-            self._run(children, host if web else "", port, setup)
+            self._run(children, host if web else "", port)
 
-    def _run(self, children: list[Child], host: str, port: int, setup: str | None) -> None:
+    def _run(self, children: list[Child], host: str, port: int) -> None:
         with Supervisor(children) as supervisor:
             if host:
-                self._announce(supervisor, EVERY_ADDRESS.get(host, host), port, setup)
+                self._announce(supervisor, EVERY_ADDRESS.get(host, host), port, setup_path())
+            connection.close()
             supervisor.restart_until_stopped()
 
     def _announce(self, supervisor: Supervisor, host: str, port: int, setup: str | None) -> None:

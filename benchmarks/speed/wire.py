@@ -1,11 +1,14 @@
 """A keep-alive HTTP client that costs almost nothing, since it shares the cores with the server that it measures."""
 
-import json
 import re
 import socket
 from typing import Any
 
+import msgspec
+
 from benchmarks.speed.workload import CONTEXT
+
+LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
 class QueryConnection:
@@ -17,12 +20,12 @@ class QueryConnection:
         ).encode()
 
     def __call__(self, task: str) -> list[Any]:
-        body = json.dumps({"task": task, "context": CONTEXT}).encode()
+        body = msgspec.json.encode({"task": task, "context": CONTEXT})
         self._socket.sendall(self._head % len(body) + body)
         head, _, answer = self._socket.recv(65536).partition(b"\r\n\r\n")
-        length = re.search(rb"content-length: (\d+)", head, re.IGNORECASE)
+        length = LENGTH.search(head)
         if not (head.startswith(b"HTTP/1.1 200") and length):
             raise RuntimeError(f"The query failed: {head!r} {answer!r}")
         while len(answer) < int(length[1]):
             answer += self._socket.recv(65536)
-        return json.loads(answer)["insights"]
+        return msgspec.json.decode(answer)["insights"]

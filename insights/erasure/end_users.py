@@ -11,7 +11,7 @@ from insights.actions.forgetting import delete_trajectories
 from insights.actions.publishing import locked_bank, publish, set_withdrawn
 from insights.embedding.store import embed_revisions
 from insights.models import Evidence, Insight, Origin, Publication, Revision, Status
-from insights.rules.conditions import ContextError, Facts
+from insights.rules.conditions import ContextError, Facts, same_value
 from teams.actor import Actor
 from teams.audit import audit
 from teams.database import drop_deleted_pages
@@ -24,26 +24,28 @@ ROWS_AT_ONCE = 500
 @dataclass(frozen=True)
 class EndUser:
     key: str
-    # As agents send it and as it is stored after redaction, in the letter case that conditions compare.
+    # As agents send it, and as it is stored after redaction.
     spellings: frozenset[str]
 
-    def is_value(self, value: Any) -> bool:
-        return str(value).casefold() in self.spellings
+    def is_named(self, key: str, value: Any) -> bool:
+        """Values compare as in conditions, so another user whose id differs only in letter case is left alone."""
+        is_key = key.casefold() == self.key.casefold()
+        return is_key and value is not None and any(same_value(key, value, each) for each in self.spellings)
 
     def is_in(self, context: dict[str, Any]) -> bool:
         try:
-            return any(map(self.is_value, Facts("", context).values.get(self.key.casefold(), [])))
+            sent = Facts("", context).values
         except ContextError:
-            return self.is_value(context.get(self.key))
+            sent = {key: [value] for key, value in context.items()}
+        return any(self.is_named(key, value) for key, values in sent.items() for value in values)
 
     def is_whole_audience(self, condition: dict[str, Any]) -> bool:
         for key, wanted in condition.items():
             if key == "all" and any(map(self.is_whole_audience, wanted)):
                 return True
-            if key.casefold() == self.key.casefold():
-                values = wanted.get("exact") if isinstance(wanted, dict) else wanted
-                if all(map(self.is_value, values if isinstance(values, list) else [values])):
-                    return True
+            values = wanted.get("exact", wanted.get("is")) if isinstance(wanted, dict) else wanted
+            if all(self.is_named(key, value) for value in (values if isinstance(values, list) else [values])):
+                return True
         return False
 
 
@@ -57,7 +59,7 @@ class Erased:
 def erase_end_user(project: Project, key: str, value: str, *, actor: Actor) -> Erased:
     """Delete their runs and retrievals, and blank the insights that are for them alone or came from them alone."""
     stored = project.redactor().value({key: value})[key]
-    user = EndUser(key, frozenset({value.casefold(), stored.casefold()}))
+    user = EndUser(key, frozenset({value, stored}))
     runs, retrievals = _theirs(project.trajectories.all(), user), _theirs(project.retrievals.all(), user)
     # Before the runs go, so that a call that breaks off can be repeated.
     insights = _their_insights(project, user, set(runs))
@@ -69,7 +71,7 @@ def erase_end_user(project: Project, key: str, value: str, *, actor: Actor) -> E
     erased = Erased(len(runs), len(retrievals), len(insights))
     with locked_bank(project):
         for seen in project.context_keys.filter(name__iexact=key):
-            seen.values = [each for each in seen.values if not user.is_value(each)]
+            seen.values = [each for each in seen.values if not user.is_named(seen.name, each)]
             seen.save(update_fields=["values"])
         audit(project, "end_user.erased", key, actor=actor, **vars(erased))
     drop_deleted_pages()

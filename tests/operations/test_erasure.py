@@ -23,7 +23,7 @@ def rows_of(project_pk):
 def test_an_end_user_is_erased_whole_and_nobody_else_is(api, upload, add_insight, project):
     theirs = run(1, context={"user": {"id": "Zephyrine"}}, task="Book Zephyrine a window seat")
     upload({"a.jsonl": lines(theirs, run(2, context={"user": {"id": "other"}}))})
-    add_insight("Zephyrine always wants a window seat.", condition={"user.id": "zephyrine"})
+    add_insight("Zephyrine always wants a window seat.", condition={"user.id": "Zephyrine"})
     add_insight("Ask which seat they want.", id="seats")
     for user in ("Zephyrine", "other"):
         query = {"task": "Book a window seat", "context": {"user": {"id": user}}}
@@ -36,6 +36,16 @@ def test_an_end_user_is_erased_whole_and_nobody_else_is(api, upload, add_insight
     assert tables_that_hold("zephyrine") == []
     assert (project.trajectories.count(), project.retrievals.count()) == (1, 1)
     assert [each["id"] for each in api.post("/insights/query", json=query).json()["insights"]] == ["seats"]
+
+
+def test_an_id_under_a_camel_case_key_is_erased_and_its_look_alike_is_not(api, upload, add_insight, project):
+    upload({"a.jsonl": lines(run(1, context={"userId": "aB1"}), run(2, context={"userId": "ab1"}))})
+    for id in ("aB1", "ab1"):
+        add_insight(f"Greet {id} by name.", condition={"userId": {"is": id}})
+    erased = api.post("/erasures", json={"key": "userId", "value": "aB1"}).json()
+    assert erased == {"trajectories": 1, "retrievals": 0, "insights": 1}
+    assert project.trajectories.get().context == {"userId": "ab1"}
+    assert project.insights.get(status="approved").live.rule == "Greet ab1 by name."
 
 
 def test_an_end_user_known_by_a_redacted_value_is_found(api, upload):

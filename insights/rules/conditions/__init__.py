@@ -3,7 +3,7 @@
 from insights.rules.conditions.facts import ContextError, Facts
 from insights.rules.conditions.index import UNCONDITIONAL, ConditionIndex
 from insights.rules.conditions.operators import OPERATORS
-from insights.rules.conditions.parsing import ConditionError, condition_keys, matches, parse_condition
+from insights.rules.conditions.parsing import ConditionError, condition_keys, matches, parse_condition, same_value
 from insights.rules.conditions.schema import condition_schema
 from insights.rules.conditions.tree import Condition
 from insights.rules.conditions.words import Clause, describe_condition, explain_condition
@@ -23,4 +23,5 @@ __all__ = [
     "explain_condition",
     "matches",
     "parse_condition",
+    "same_value",
 ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from insights.rules.conditions.facts import TASK, Facts
+from insights.rules.conditions.facts import TASK, Facts, as_text
 from insights.rules.conditions.operators import OPERATORS, TASK_OPERATORS, Exists, Is, IsIdentifier, Operator
 from insights.rules.conditions.tree import Condition, Group, KeyTest, Not, Presence
 from insights.rules.limits import MAX_CONDITION_CLAUSES, MAX_CONDITION_DEPTH, MAX_CONDITION_VALUES, MAX_KEY_CHARS
@@ -44,6 +44,12 @@ def parse_condition(condition: Mapping[str, Any]) -> Condition:
 
 def matches(condition: Mapping[str, Any], facts: Facts) -> bool:
     return parse_condition(condition).evaluate(facts) is True
+
+
+def same_value(key: str, one: object, other: object) -> bool:
+    """Whether equality under this context key takes the two for one."""
+    read = (IsIdentifier if _IDENTIFIER_KEY.search(key) else Is).read
+    return read(as_text(one)) == read(as_text(other))
 
 
 def condition_keys(condition: Mapping[str, Any]) -> set[str]:

@@ -1,6 +1,6 @@
 """Replay recorded runs with and without the summary chain, and count input tokens with a real tokenizer.
 
-    python -m benchmarks.tokens CORPUS [--plot docs/tokens.svg]
+    python -m benchmarks.tokens CORPUS [--plot docs/images/tokens.svg]
 
 CORPUS holds the folders browser_use, tau_bench and tau2_bench. A replay measures tokens, not task success.
 """

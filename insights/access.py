@@ -4,11 +4,21 @@ from django.db.models import QuerySet
 
 from insights.models import Insight
 from teams.errors import NotFound
-from teams.models import Project
+from teams.models import AuditEntry, Project
 
 
 def insights_of(project: Project) -> QuerySet[Insight]:
     return project.insights.select_related("latest")
+
+
+def waiting(project: Project) -> QuerySet[Insight]:
+    """The queue, in its order."""
+    return project.insights.filter(pending=True).order_by("skips", "-value", "pk")
+
+
+def audit_trail(project: Project, insight: Insight) -> QuerySet[AuditEntry]:
+    # Ordered by time first, or SQLite would walk the project's whole log by its index on the id.
+    return project.audit.filter(subject=insight.slug, action__startswith="insight.").order_by("-created_at", "-pk")
 
 
 def find_insight(project: Project, id: str) -> Insight:

@@ -6,7 +6,7 @@ from ninja import Status as Answer
 from ninja.pagination import paginate
 
 from insights import schemas
-from insights.access import find_insight, insights_of
+from insights.access import find_insight, waiting
 from insights.actions import reviewing
 from insights.actions.deciding import Collision, Ref
 from insights.actions.merging import merge_insights
@@ -22,10 +22,9 @@ router = Router(tags=["Insights"], auth=KeyAuth("curate"))
 @paginate
 def list_insights(request: KeyRequest, status: Status | None = None) -> QuerySet[Insight]:
     """Candidates come most valuable first, and all else newest first."""
-    insights = insights_of(request.auth.project).select_related("live", "merged_into")
-    if status == Status.CANDIDATE:
-        return insights.filter(status=status, pending=True).order_by("skips", "-value", "pk")
-    return (insights.filter(status=status) if status else insights).order_by("-pk")
+    project = request.auth.project
+    insights = waiting(project) if status == Status.CANDIDATE else project.insights.order_by("-pk")
+    return (insights.filter(status=status) if status else insights).select_related("latest", "live", "merged_into")
 
 
 @router.post("/insights", response={201: schemas.SavedInsightOut})

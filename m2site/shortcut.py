@@ -12,6 +12,7 @@ import msgspec
 
 from insights.serving.query import serve
 from insights.serving.schemas import Query
+from teams.api_auth import bearer_token
 from teams.keyring import use_key
 from teams.models import Scope
 
@@ -21,8 +22,8 @@ MAX_BODY_BYTES = 2**16
 def answer_query(environ: WSGIEnvironment) -> bytes | None:
     """The answer's JSON, or None with the request left as it was."""
     length = int(environ.get("CONTENT_LENGTH") or 0)
-    scheme, _, token = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if environ["REQUEST_METHOD"] != "POST" or scheme != "Bearer" or not 0 < length <= MAX_BODY_BYTES:
+    token = bearer_token(environ)
+    if environ["REQUEST_METHOD"] != "POST" or not token or not 0 < length <= MAX_BODY_BYTES:
         return None
     body = environ["wsgi.input"].read(length)
     with suppress(Exception):

@@ -1,5 +1,8 @@
 """How an API call proves its project and scope."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
@@ -15,6 +18,11 @@ class KeyRequest(HttpRequest):
     auth: ApiKey
 
 
+def bearer_token(environ: Mapping[str, Any]) -> str:
+    scheme, _, token = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
 class KeyAuth(HttpBearer):
     """Admits a key that has any one of the scopes."""
 
@@ -23,10 +31,9 @@ class KeyAuth(HttpBearer):
         self.scopes = scopes
 
     def __call__(self, request: HttpRequest) -> ApiKey:
-        scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
-        if scheme.lower() != "bearer" or not token.strip():
+        if not (token := bearer_token(request.META)):
             raise Unauthenticated("Send an API key in the header `Authorization: Bearer KEY`.")
-        return self.authenticate(request, token.strip())
+        return self.authenticate(request, token)
 
     def authenticate(self, request: HttpRequest, token: str) -> ApiKey:
         key = use_key(token)

@@ -24,7 +24,16 @@ class Paging(LimitOffsetPagination):
     def __init__(self) -> None:
         super().__init__(max_limit=MAX_PAGE_SIZE)
 
+    def paginate_queryset(self, queryset: Any, pagination: Any, request: HttpRequest, **params: Any) -> Any:
+        if not (isinstance(queryset, QuerySet) and pagination.offset):
+            return super().paginate_queryset(queryset, pagination, request, **params)
+        # By key alone, which an index holds, so that the rows before a late page are not read and joined.
+        page = super().paginate_queryset(queryset.values_list("pk", flat=True), pagination, request, **params)
+        pks = list(page["items"])
+        rows = queryset.order_by().in_bulk(pks)
+        return page | {"items": [rows[pk] for pk in pks if pk in rows]}
 
-def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any]) -> Page:
+
+def page_of(request: HttpRequest, rows: QuerySet[Any] | Sequence[Any], size: int = ROWS_PER_PAGE) -> Page:
     """For a page in the browser."""
-    return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    return Paginator(rows, size).get_page(request.GET.get("page"))

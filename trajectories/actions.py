@@ -6,7 +6,6 @@ from jobs.actions import enqueue
 from jobs.models import Job
 from teams.actor import Actor
 from teams.audit import audit
-from teams.errors import Refusal
 from teams.models import Project
 from trajectories.models import Outcome, Trajectory, Upload, UploadFile
 
@@ -16,8 +15,6 @@ def accept_upload(
     project: Project, files: Sequence[UploadFile], kind: str, *, actor: Actor, **options: object
 ) -> Upload:
     """Queue sealed files for the job "read_logs" or "read_rules"."""
-    if not files:
-        raise Refusal("No file was sent. Send one or more as multipart/form-data, in the field `file`.")
     upload = Upload(project=project, kind=kind, options=options, actor_kind=actor.kind, actor=actor.name)
     upload.job = enqueue(project, f"read_{kind}", upload.pk)
     upload.save(force_insert=True)

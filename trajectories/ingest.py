@@ -10,15 +10,13 @@ from jobs.handlers import Progress, RetryLater, Work
 from trajectories import storage
 from trajectories.actions import request_mining
 from trajectories.models import Upload, UploadFile
-from trajectories.reading import Found, Problem, Skipped, SourceFile, read_logs
+from trajectories.reading import Found, Problem, Result, SourceFile, read_logs
 from trajectories.sealing import erase, open_sealed
 
 BATCH_RECORDS = 200
 BATCH_CHARACTERS = 4_000_000
 MAX_PROBLEMS_LISTED = 200
 MAX_PROBLEM_LENGTH = 1000
-
-Record = Found | Problem | Skipped
 
 
 def read_upload(upload: Upload) -> Work:
@@ -50,8 +48,8 @@ def note_problem(upload: Upload, file: str, place: str, cause: str) -> None:
         upload.problems.append({name: text[:MAX_PROBLEM_LENGTH] for name, text in problem.items()})
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
-    batch: list[Record] = []
+def _batches(records: Iterable[Result]) -> Iterator[list[Result]]:
+    batch: list[Result] = []
     characters = 0
     for record in records:
         batch.append(record)
@@ -64,7 +62,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
         yield batch
 
 
-def _store_batch(upload: Upload, batch: list[Record], files: dict[str, UploadFile]) -> None:
+def _store_batch(upload: Upload, batch: list[Result], files: dict[str, UploadFile]) -> None:
     runs = storage.prepare(upload.project, [each.trajectory for each in batch if isinstance(each, Found)], upload)
     with transaction.atomic():
         unchanged = Upload.objects.filter(pk=upload.pk, records_read=upload.records_read)

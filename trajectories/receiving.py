@@ -88,4 +88,6 @@ def page_seals_files(view: View) -> View:
 
 
 def received_files(request: HttpRequest) -> list[UploadFile]:
-    return [file.sealed for file in request.FILES.getlist("file") if isinstance(file, _Received)]
+    if files := [file.sealed for file in request.FILES.getlist("file") if isinstance(file, _Received)]:
+        return files
+    raise Refusal("No file was sent. Send one or more as multipart/form-data, in the field `file`.")

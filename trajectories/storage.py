@@ -87,6 +87,14 @@ def store(project: Project, batch: Sequence[Incoming]) -> list[Stored]:
     return results
 
 
+def store_in_place_of(project: Project, run: Incoming, digest: str) -> None:
+    """Rewrite the trajectory with this digest. If it has grown or gone since, the run is stored as any other."""
+    if not project.trajectories.filter(digest=run.row.digest).exists():
+        fields = [*GROWING_FIELDS, "lineage", "run_id", "started_at", "mined"]
+        project.trajectories.filter(digest=digest).update(**{name: getattr(run.row, name) for name in fields})
+    store(project, [run])
+
+
 def _relatives(project: Project, batch: Sequence[Incoming]) -> dict[str, list[Trajectory]]:
     wanted = {lineage for each in batch for lineage in each.lineages}
     filed = defaultdict(list)

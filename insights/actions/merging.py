@@ -95,7 +95,7 @@ def _opponents(project: Project, sources: Sequence[Insight]) -> list[str]:
 
 def _require_mergeable(sources: Sequence[Insight]) -> None:
     for source in sources:
-        require(source, source.status in (Status.CANDIDATE, Status.APPROVED), "merged")
+        require(source, source.is_standing, "merged")
 
 
 def _copy_evidence(sources: Sequence[Insight], merged: Insight) -> None:

@@ -14,7 +14,7 @@ from django.utils.text import slugify
 
 from insights.actions.deciding import Deciding, Ref, deciding, require
 from insights.actions.publishing import locked_bank
-from insights.models import Decision, Insight, Origin, Revision, Status
+from insights.models import Decision, Insight, Origin, Revision
 from insights.rules.wording import Wording
 from jobs.actions import enqueue
 from m2client.redaction import Redactor
@@ -145,7 +145,7 @@ def revise_insights(project: Project, edits: Mapping[Ref, Wording], *, actor: Ac
         last = dict(numbers)
         revisions = [_revision(each, last[each.pk] + 1, wordings[each.slug], actor) for each in act.insights]
         for insight, revision in zip(act.insights, Revision.objects.bulk_create(revisions), strict=True):
-            require(insight, insight.status in (Status.CANDIDATE, Status.APPROVED), "edited")
+            require(insight, insight.is_standing, "edited")
             insight.latest = revision
         enqueue(project, "embed")
     return act

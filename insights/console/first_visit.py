@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from insights.access import insights_of
+from insights.access import waiting
 from insights.models import Status
 from insights.packs import PACKS
 from insights.review.outcomes import decide
@@ -37,7 +37,7 @@ def _page(request: MemberRequest, project: Project, **snippets: str) -> HttpResp
         "packs": PACKS.values(),
         "upload": upload,
         "working": upload and upload.state in ("queued", "running"),
-        "candidates": insights_of(project).filter(pending=True).order_by("skips", "-value", "pk")[:CANDIDATES_SHOWN],
+        "candidates": waiting(project).select_related("latest")[:CANDIDATES_SHOWN],
         "approved": project.insights.filter(status=Status.APPROVED).count(),
     }
     return render(request, "console/start.html#steps" if request.htmx else "console/start.html", context | snippets)

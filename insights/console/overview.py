@@ -4,6 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from insights.access import waiting
 from insights.console.activity import activity_plots
 from insights.models import Status
 from jobs.actions import retry_job
@@ -21,12 +22,11 @@ def overview(request: MemberRequest, project: Project) -> HttpResponse:
     runs = project.trajectories.count()
     if not (statuses or runs or project.uploads.exists()):
         return redirect("start", project.slug)
-    waiting = project.insights.filter(pending=True).select_related("latest").order_by("skips", "-value", "pk")
     context = {
         "candidates": statuses.get(Status.CANDIDATE, 0),
         "approved": statuses.get(Status.APPROVED, 0),
         "runs": runs,
-        "most_valuable": waiting[:ROWS_SHOWN],
+        "most_valuable": waiting(project).select_related("latest")[:ROWS_SHOWN],
         "channels": project.channels.exclude(release=None).select_related("project__bank"),
         "last_query": project.retrievals.order_by("-created_at").values_list("created_at", flat=True).first(),
     }

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from insights.embedding.encoders import Vectors
-from insights.embedding.vendor import STORED, from_bytes
+from insights.embedding.vendor import stacked
 from insights.models import Retrieval
 from insights.rules.conditions import ContextError, Facts
 from insights.serving import live
@@ -70,7 +70,7 @@ def find_gaps(project: Project) -> list[Gap]:
     missed = [each for each in rows.values() if each.encoder == bank.encoder_name]
     if not missed:
         return []
-    vectors = from_bytes((each.vector for each in missed), len(missed[0].vector) // STORED.itemsize)
+    vectors = stacked([each.vector for each in missed])
     groups = _groups(vectors)
     typical = [_typical(vectors, group) for group in groups]
     shown = Retrieval.objects.only("task", "context").in_bulk([missed[row].id for rows in typical for row in rows])

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from django.db import connection
@@ -20,7 +20,9 @@ from insights.models.retrievals import Usage
 from insights.serving.answering import Choice, channel_of
 from insights.serving.schemas import Answer, Query, ServedInsight
 from m2client.redaction import Redactor
+from m2client.values import map_strings
 from teams.models import Project
+from trajectories.reading.cleaning import storable
 
 # A longer task keeps its two ends.
 MAX_STORED_TASK_CHARS = 20_000
@@ -72,7 +74,7 @@ def write_retrievals(project_id: int, batch: Sequence[Asked]) -> None:
 
 def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
     query = asked.query
-    task = redactor.text(_without_nul(query.task))
+    task = redactor.text(storable(query.task))
     if len(task) > MAX_STORED_TASK_CHARS:
         half = MAX_STORED_TASK_CHARS // 2
         task = f"{task[:half]}\n{task[1 - half :]}"
@@ -83,7 +85,7 @@ def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
         id=asked.id,
         project_id=asked.project_id,
         task=task,
-        context=redactor.value(_without_nul(query.context)) if query.context else {},
+        context=redactor.value(map_strings(query.context, storable)) if query.context else {},
         k=query.k,
         max_tokens=query.max_tokens,
         channel=channel_of(query),
@@ -97,18 +99,6 @@ def _redacted(asked: Asked, redactor: Redactor) -> Retrieval:
         vector=asked.vector if unchanged else b"",
         encoder=asked.encoder if unchanged else "",
     )
-
-
-def _without_nul(value: Any) -> Any:
-    """PostgreSQL refuses it in text and JSON."""
-    match value:
-        case str():
-            return value.replace("\0", "")
-        case dict():
-            return {_without_nul(key): _without_nul(member) for key, member in value.items()}
-        case list():
-            return [_without_nul(item) for item in value]
-    return value
 
 
 def _count_uses(project: Project, retrievals: list[Retrieval]) -> None:

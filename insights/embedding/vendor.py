@@ -1,7 +1,7 @@
 """The one module that knows the database: a pgvector column and query on PostgreSQL, bytes and NumPy on SQLite."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -27,6 +27,11 @@ def to_bytes(vectors: Vectors) -> bytes:
 
 def from_bytes(stored: Iterable[bytes], dimensions: int) -> Vectors:
     return np.frombuffer(b"".join(stored), STORED).astype(np.float32).reshape(-1, dimensions)
+
+
+def stacked(stored: Sequence[bytes]) -> Vectors:
+    """One or more vectors, as rows."""
+    return from_bytes(stored, len(stored[0]) // STORED.itemsize)
 
 
 def _literal(vector: Vectors) -> str:

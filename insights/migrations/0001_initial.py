@@ -2,6 +2,8 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import insights.models.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -230,13 +232,13 @@ class Migration(migrations.Migration):
                 ("always", models.BooleanField(default=False)),
                 ("priority", models.IntegerField(default=0)),
                 ("expires", models.DateField(null=True)),
-                ("condition", models.JSONField(default=dict)),
-                ("supersedes", models.JSONField(default=list)),
-                ("conflicts", models.JSONField(default=list)),
+                ("condition", insights.models.fields.QuickJSONField(default=dict)),
+                ("supersedes", insights.models.fields.QuickJSONField(default=list)),
+                ("conflicts", insights.models.fields.QuickJSONField(default=list)),
                 ("trigger", models.TextField(blank=True)),
                 ("rule", models.TextField()),
-                ("examples", models.JSONField(default=list)),
-                ("tests", models.JSONField(default=list)),
+                ("examples", insights.models.fields.QuickJSONField(default=list)),
+                ("tests", insights.models.fields.QuickJSONField(default=list)),
                 (
                     "insight",
                     models.ForeignKey(

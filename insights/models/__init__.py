@@ -1,9 +1,10 @@
-from insights.models.bank import Decision, Evidence, Insight, Origin, Revision, Status
-from insights.models.releases import DEFAULT_CHANNEL, Bank, Channel, Publication, Release
+from insights.models.bank import STANDING, Decision, Evidence, Insight, Origin, Revision, Status
+from insights.models.releases import DEFAULT_CHANNEL, Bank, Channel, Publication, Release, served_in
 from insights.models.retrievals import ContextKey, Retrieval
 
 __all__ = [
     "DEFAULT_CHANNEL",
+    "STANDING",
     "Bank",
     "Channel",
     "ContextKey",
@@ -16,4 +17,5 @@ __all__ = [
     "Retrieval",
     "Revision",
     "Status",
+    "served_in",
 ]

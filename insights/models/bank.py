@@ -1,7 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from insights.rules.wording import RuleTest, Wording
+from insights.models.fields import QuickJSONField
+from insights.rules.wording import Wording
 from teams.models import Project
 from trajectories.models import Trajectory
 
@@ -12,6 +13,10 @@ class Status(models.TextChoices):
     REJECTED = "rejected"
     MERGED = "merged"
     RETIRED = "retired"
+
+
+# Those that can still be edited, merged or served.
+STANDING = (Status.CANDIDATE, Status.APPROVED)
 
 
 class Origin(models.TextChoices):
@@ -105,6 +110,10 @@ class Insight(models.Model):
         ]
 
     @property
+    def is_standing(self) -> bool:
+        return self.status in STANDING
+
+    @property
     def has_draft(self) -> bool:
         return self.live_id not in (None, self.latest_id)
 
@@ -128,13 +137,13 @@ class Revision(models.Model):
     always = models.BooleanField(default=False)
     priority = models.IntegerField(default=0)
     expires = models.DateField(null=True)
-    condition = models.JSONField(default=dict)
-    supersedes = models.JSONField(default=list)
-    conflicts = models.JSONField(default=list)
+    condition = QuickJSONField(default=dict)
+    supersedes = QuickJSONField(default=list)
+    conflicts = QuickJSONField(default=list)
     trigger = models.TextField(blank=True)
     rule = models.TextField()
-    examples = models.JSONField(default=list)
-    tests = models.JSONField(default=list)
+    examples = QuickJSONField(default=list)
+    tests = QuickJSONField(default=list)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["insight", "number"], name="one_revision_per_number")]
@@ -142,9 +151,7 @@ class Revision(models.Model):
 
     @property
     def wording(self) -> Wording:
-        fields = {name: getattr(self, name) for name in Wording.model_fields}
-        fields["tests"] = [RuleTest.model_construct(**test) for test in self.tests]
-        return Wording.model_construct(**fields)
+        return Wording.as_stored({name: getattr(self, name) for name in Wording.model_fields})
 
 
 class Evidence(models.Model):

@@ -55,6 +55,11 @@ class Publication(models.Model):
         ]
 
 
+def served_in(release: int) -> models.Q:
+    """Picks the publications that a release serves."""
+    return models.Q(models.Q(until=None) | models.Q(until__gt=release), since__lte=release, withdrawn=False)
+
+
 class Channel(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="channels", db_index=False)
     name = models.SlugField(db_index=False)

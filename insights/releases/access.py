@@ -2,10 +2,8 @@
 
 from collections.abc import Collection
 
-from django.db.models import Q
-
 from insights.actions.publishing import bank_of
-from insights.models import DEFAULT_CHANNEL, Channel, Insight, Publication, Revision
+from insights.models import DEFAULT_CHANNEL, Channel, Insight, Publication, Revision, served_in
 from teams.errors import NotFound
 from teams.models import Project
 
@@ -28,11 +26,6 @@ def find_release(project: Project, number: int | None) -> int:
     if number is not None and not 0 <= number <= newest:
         raise NotFound(f"This project has no release {number}. The newest is {newest}.")
     return newest if number is None else number
-
-
-def served_in(release: int) -> Q:
-    """Picks the publications that a release serves."""
-    return Q(Q(until=None) | Q(until__gt=release), since__lte=release, withdrawn=False)
 
 
 def revisions_in(release: int, insights: Collection[Insight]) -> dict[int, Revision]:

@@ -1,15 +1,14 @@
 """What differs between two releases, at the cost of the difference."""
 
-import json
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from django.db.models import Q
 
 from insights.models import Revision
+from insights.rules.changes import FieldChange, changes_between
 from insights.rules.conditions import describe_condition
-from insights.rules.wording import Wording
 from teams.models import Project
 
 Kind = Literal["added", "changed", "removed"]
@@ -18,12 +17,6 @@ Kind = Literal["added", "changed", "removed"]
 class _Held(NamedTuple):
     revision_id: int
     withdrawn: bool
-
-
-class FieldChange(NamedTuple):
-    name: str
-    before: str
-    after: str
 
 
 @dataclass(frozen=True)
@@ -42,22 +35,7 @@ class Change:
 
     @property
     def fields(self) -> list[FieldChange]:
-        if not (self.before and self.after):
-            return []
-        values = ((name, getattr(self.before, name), getattr(self.after, name)) for name in Wording.model_fields)
-        spelled = (FieldChange(name, _spell(name, old), _spell(name, new)) for name, old, new in values)
-        return [field for field in spelled if field.before != field.after]
-
-
-def _spell(name: str, value: Any) -> str:
-    if name == "condition":
-        # In full: a description cuts long lists short, and could hide the change.
-        return json.dumps(value, ensure_ascii=False, sort_keys=True) if value else ""
-    if isinstance(value, list):
-        return "\n".join(item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in value)
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else str(value)
+        return changes_between(self.before, self.after) if self.before and self.after else []
 
 
 class Diff:

@@ -1,7 +1,6 @@
 """Asks a channel's recent real queries again, of its release and of another, to show which answers would change."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -12,13 +11,13 @@ from insights.serving.answering import choose
 from insights.serving.live import refresh
 from insights.serving.loading import LoadedBank
 from insights.serving.schemas import Query
+from m2client.redaction import PLACEHOLDER
 from teams.models import Project
 
 DEFAULT_REPLAYED = 100
 MAX_REPLAYED = 1000
 # Distinct queries are looked for among this many of the latest retrievals.
 MAX_RETRIEVALS_READ = 2000
-_PLACEHOLDER = re.compile(r"\[[a-z]+-[0-9a-f]{8}\]")
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def replay(project: Project, channel: Channel, release: int, *, limit: int = DEF
         before, after = (_served(bank, alike[0], number) for number in (current, release))
         if before != after:
             changed.append(_compare(alike, before, after))
-    redacted = sum(bool(_PLACEHOLDER.search(json.dumps(alike[0].context))) for alike in queries)
+    redacted = sum(bool(PLACEHOLDER.search(json.dumps(alike[0].context))) for alike in queries)
     return Replay(current, release, len(queries), redacted, sorted(changed, key=lambda answer: -answer.times_asked))
 
 

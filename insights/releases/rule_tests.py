@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from insights.releases.access import served_in
+from insights.models import served_in
 from insights.rules.explanation import Explanation
 from insights.rules.selection import is_expired
 from insights.serving.answering import choose

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -15,6 +14,7 @@ from insights.releases.replay import replay
 from insights.releases.rule_tests import run_rule_tests
 from teams.access import MemberRequest, member_view
 from teams.models import Project
+from teams.paging import page_of
 
 RELEASES_PER_PAGE = 30
 CHANGES_PER_PAGE = 30
@@ -36,13 +36,13 @@ def _standing(channel: Channel, newest: int) -> dict[str, Any]:
 
 def _changes(request: MemberRequest, project: Project, start: int, end: int) -> dict[str, Any]:
     diff = Diff(project, start, end)
-    return {"diff": diff, "page": Paginator(diff, CHANGES_PER_PAGE).get_page(request.GET.get("page"))}  # type: ignore[arg-type]
+    return {"diff": diff, "page": page_of(request, diff, CHANGES_PER_PAGE)}  # type: ignore[arg-type]
 
 
 @member_view()
 def releases(request: MemberRequest, project: Project) -> HttpResponse:
     newest = find_release(project, None)
-    page = Paginator(project.releases.order_by("-number"), RELEASES_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, project.releases.order_by("-number"), RELEASES_PER_PAGE)
     context = {"newest": newest, "standings": _standings(project, newest), "page": page, "form": ChannelForm()}
     return render(request, "releases/releases.html", context)
 

@@ -1,9 +1,11 @@
 """From a button to its action, and from the decision to its toast."""
 
+from django.contrib import messages
 from django.urls import reverse
 from django.utils.text import Truncator
 
 from insights.actions import reviewing
+from insights.actions.deciding import Collision
 from insights.models import Decision, Insight
 from insights.review.forms.refs import read_ref
 from teams.access import MemberRequest
@@ -27,6 +29,14 @@ def decide(request: MemberRequest, project: Project) -> None:
     else:
         raise Refusal(f"Choose one of: {', '.join([*PLAIN, *WITH_REASON])}.")
     announce(request, decision, f"{decision.verb.capitalize()} {_subject(decision)}")
+
+
+def decide_or_say_why(request: MemberRequest, project: Project) -> None:
+    """For a list, which has no place to show a collision but a toast."""
+    try:
+        decide(request, project)
+    except Collision as collision:
+        messages.error(request, f"Nothing was changed. {collision.detail}")
 
 
 def _subject(decision: Decision) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 from django.http import QueryDict
 
+from insights.access import waiting
 from insights.models import Insight, Status
 from insights.review.search import having_words, search_text
 from teams.models import Project
@@ -22,21 +23,18 @@ class Counts:
     kinds: list[tuple[str, int]]
 
 
-def waiting(project: Project) -> QuerySet[Insight]:
-    return project.insights.filter(pending=True)
-
-
 def filter_queue(project: Project, params: QueryDict) -> QuerySet[Insight]:
     insights = waiting(project).filter(VIEWS.get(params.get("show", ""), Q()))
     if kind := search_text(params.get("kind", "")):
         insights = insights.filter(kind="" if kind == WRITTEN else kind)
-    return having_words(insights, search_text(params.get("q", ""))).order_by("skips", "-value", "id")
+    return having_words(insights, search_text(params.get("q", "")))
 
 
 def count_queue(project: Project) -> Counts:
     kinds: Counter[str] = Counter()
     views = {"flagged": waiting(project).filter(VIEWS["flagged"]).count(), "drafts": 0, "skipped": 0}
-    for kind, status, skips, count in waiting(project).values_list("kind", "status", "skips").annotate(Count("pk")):
+    groups = waiting(project).order_by().values_list("kind", "status", "skips")
+    for kind, status, skips, count in groups.annotate(Count("pk")):
         kinds[kind or WRITTEN] += count
         views["drafts"] += count if status == Status.APPROVED else 0
         views["skipped"] += count if skips else 0

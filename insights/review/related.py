@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 from insights.access import insights_of
 from insights.embedding.neighbours import nearest
-from insights.models import Insight, Status
+from insights.models import STANDING, Insight, Status
 from teams.models import Project
 
-STANDING = (Status.CANDIDATE, Status.APPROVED)
 MOST_GROUPED = 8
 MOST_SIMILAR = 3
 # Below this, two rules share a topic at most.

@@ -1,14 +1,15 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from insights.models import Status
-from insights.rulefiles.standing import OPEN
+from insights.models import STANDING, Revision, Status
 from insights.rules.files.entries import Entry
 from insights.rules.files.markdown_export import write_agents_md, write_cursor_rules
 from insights.rules.files.native_export import write_json, write_json_lines, write_yaml
+from insights.rules.wording import Wording
 from teams.errors import Refusal
 from teams.models import Project
 
@@ -31,11 +32,11 @@ EXPORTS = {
 
 def bank_entries(project: Project, *, candidates: bool) -> list[Entry]:
     """Of an approved insight, the approved wording and never its draft."""
-    insights = project.insights.filter(status__in=OPEN if candidates else [Status.APPROVED])
-    entries = [
-        Entry("", each.live.wording, each.slug) if each.live else Entry("", each.latest.wording, each.slug, "candidate")
-        for each in insights.select_related("live", "latest").iterator()
-    ]
+    insights = project.insights.filter(status__in=STANDING if candidates else [Status.APPROVED])
+    revisions = Revision.objects.filter(pk__in=insights.values(exported=Coalesce("live", "latest")))
+    # As plain rows, since making model instances would be most of the time.
+    rows = revisions.values("insight__slug", "insight__status", *Wording.model_fields).iterator()
+    entries = [Entry("", Wording.as_stored(row), row["insight__slug"], row["insight__status"]) for row in rows]
     # Here, since the databases disagree on the order of text.
     return sorted(entries, key=lambda entry: entry.id)
 

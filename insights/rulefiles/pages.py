@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from insights.models import Status
 from insights.packs import PACKS
-from insights.rulefiles.exporting import EXPORTS, export_bank
+from insights.rulefiles.exporting import export_bank
 from insights.rulefiles.importing import import_pack, start_import
 from insights.rulefiles.planning import Mode
 from insights.rulefiles.report import report_plan
@@ -52,7 +52,6 @@ def choose_files(request: MemberRequest, project: Project) -> HttpResponse:
     imports = project.uploads.filter(kind=UploadKind.RULES).select_related("job").prefetch_related("files")
     context = {
         "packs": PACKS.values(),
-        "exports": EXPORTS,
         "can_export": project.insights.filter(status=Status.APPROVED).exists(),
         "imports": imports.order_by("-created_at")[:RECENT_IMPORTS],
     }

@@ -1,21 +1,23 @@
 """Compares rule files with the bank. The preview, an import, `plan` and `apply` all go by the steps made here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
+from typing import TypeVar
 
 from more_itertools import chunked
 
 from insights.actions.deciding import MAX_DECIDED_AT_ONCE
-from insights.models import Insight, Revision, Status
-from insights.rulefiles.standing import OPEN, History, find_histories, histories_of
+from insights.models import STANDING, Insight, Revision, Status
+from insights.rulefiles.standing import History, find_histories, histories_of
 from insights.rulefiles.wanted import Wanted
 from insights.rules.files.native_export import digest
 from insights.rules.wording import Wording
 from teams.models import Project
 
 RETIRED_BY_FILES = "Removed by the rule files."
+
+Item = TypeVar("Item")
 
 
 class Action(StrEnum):
@@ -55,7 +57,8 @@ class Step:
     agreed: Revision | None = None
 
 
-batches = partial(chunked, n=MAX_DECIDED_AT_ONCE)
+def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    return chunked(items, MAX_DECIDED_AT_ONCE)
 
 
 def plan_rules(project: Project, rules: Sequence[Wanted], mode: Mode) -> list[Step]:
@@ -90,7 +93,7 @@ def _may_return(history: History, step: Step, mode: Mode) -> bool:
 def _compare(step: Step, rule: Wanted, history: History, mode: Mode) -> tuple[Action, str]:
     insight, entry = history.insight, rule.entry
     returning = _may_return(history, step, mode)
-    if insight.status not in OPEN and not returning:
+    if not insight.is_standing and not returning:
         if entry.status == "retired":
             return Action.UNCHANGED, ""
         return Action.KEEP, f"It was {insight.status} in the bank, and stays so."
@@ -132,7 +135,7 @@ def _retire(history: History, base: str, reason: str) -> tuple[Action, str]:
 
 def plan_absent(project: Project, present: set[str], mode: Mode) -> list[Step]:
     """Rules that were applied once and are in none of these files. Other files may hold them, hence `prune`."""
-    applied = project.insights.filter(status__in=OPEN, revisions__filed__applied=True).values_list("slug", "pk")
+    applied = project.insights.filter(status__in=STANDING, revisions__filed__applied=True).values_list("slug", "pk")
     steps = []
     for batch in batches(sorted({pk for id, pk in applied if id not in present})):
         for history in histories_of(batch).values():

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, F, OuterRef
 
-from insights.models import Insight, Publication, Revision, Status
+from insights.models import STANDING, Insight, Publication, Revision
 from insights.rulefiles.wanted import Wanted
 from insights.rules.files.native_export import digest
 from insights.rules.wording import Wording
 from teams.models import Project
-
-OPEN = (Status.CANDIDATE, Status.APPROVED)
 
 
 @dataclass
@@ -84,7 +82,7 @@ def find_histories(project: Project, rules: Sequence[Wanted]) -> list[History | 
         "fingerprint", "insight", "insight__project", "insight__status"
     ):
         if project_pk == project.pk:
-            twins[said].append((status not in OPEN, pk))
+            twins[said].append((status not in STANDING, pk))
     pks = []
     for rule in rules:
         closed, twin = min(twins[rule.fingerprint], default=(False, None))

@@ -31,8 +31,6 @@ class Contents:
 
 
 def check_size(files: Sequence[UploadFile]) -> None:
-    if not files:
-        raise Refusal("No file was sent. Send one or more as multipart/form-data, in the field `file`.")
     if sum(file.size for file in files) > MAX_BYTES:
         raise TooLarge(TOO_LARGE)
 

@@ -15,6 +15,8 @@ _NEEDED_JOINERS = {"\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d"}
 
 
 def clean_text(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text.strip()
     visible = _HIDDEN.sub("", _LINE_BREAK.sub("\n", text))
     return _JOINERS.sub(_joiner_if_needed, visible).strip()
 

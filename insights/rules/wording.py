@@ -1,5 +1,6 @@
 """What one revision of an insight says, and whom it is for. Forms, the API and rule files all validate with this."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any
 
@@ -61,6 +62,13 @@ class Wording(BaseModel):
     def _check_condition(cls, condition: dict[str, Any]) -> dict[str, Any]:
         parse_condition(condition)
         return clean_json(condition)
+
+    @classmethod
+    def as_stored(cls, row: Mapping[str, Any]) -> "Wording":
+        """Not validated again."""
+        fields = {name: row[name] for name in cls.model_fields}
+        fields["tests"] = [RuleTest.model_construct(**test) for test in row["tests"]]
+        return cls.model_construct(**fields)
 
 
 def describe_errors(error: ValidationError) -> list[str]:

@@ -5,10 +5,8 @@ from dataclasses import replace
 from enum import IntEnum
 from itertools import islice
 
-from django.db.models import Q
-
 from insights.embedding.store import meaning_of
-from insights.models import Insight, Publication, Status
+from insights.models import Insight, Publication, Status, served_in
 from insights.rules.conditions import matches
 from insights.rules.explanation import Explanation, explain_rule
 from insights.rules.selection import Reason
@@ -52,10 +50,8 @@ def _named(choice: Choice, id: str, sight: Sight) -> Explanation:
     insight = id.isprintable() and Insight.objects.filter(project_id=choice.bank.project_id, slug=id).first()
     if not insight:
         return _explained(choice, unseen, None, Reason.NOT_IN_RELEASE)
-    in_release = Publication.objects.filter(
-        Q(until=None) | Q(until__gt=choice.release), revision__insight=insight, since__lte=choice.release
-    )
-    publication = in_release.filter(withdrawn=False).select_related("revision").first()
+    served = Publication.objects.filter(served_in(choice.release), revision__insight=insight)
+    publication = served.select_related("revision").first()
     absent = None if publication else Reason.RETIRED if insight.status == Status.RETIRED else Reason.NOT_IN_RELEASE
     if absent and sight < Sight.ALL_RULES:
         return _explained(choice, unseen, None, absent)
@@ -63,7 +59,7 @@ def _named(choice: Choice, id: str, sight: Sight) -> Explanation:
     rule = ServedRule.of(id, revision.number, revision)
     if sight is Sight.OWN_RULES and not matches(rule.condition, choice.facts):
         return replace(_explained(choice, replace(rule, expires=None), None), clauses=[])
-    scores = {served.id: score for served, score in choice.selection.served}
+    scores = {each.id: score for each, score in choice.selection.served}
     score = scores[id] if id in scores else meaning_of(revision, choice.bank.encoder_name).score(choice.task)
     return _explained(choice, rule, score, absent)
 

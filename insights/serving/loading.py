@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import msgspec
 import numpy as np
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from more_itertools import chunked
 
 from insights.effects.experiments.running import Running, load_experiments
@@ -18,11 +15,10 @@ from insights.models import DEFAULT_CHANNEL, Bank, Channel, Publication
 from insights.serving.index import Changes, RuleIndex
 from insights.serving.rows import Published, RowStore
 
+_WORDING = Published._fields[Published._fields.index("trigger") :]
 _FIELDS = (
     *("pk", "since", "until", "withdrawn", "revision__insight__slug", "revision__number"),
-    *(f"revision__{name}" for name in ("trigger", "rule", "category", "priority", "always", "expires")),
-    # As text, since Django's own decoding of JSON would be a third of the time to load a bank.
-    *(Cast(f"revision__{name}", TextField()) for name in ("condition", "supersedes", "conflicts")),
+    *(f"revision__{name}" for name in _WORDING),
     *("revision__embeddings__vector", "revision__embeddings__examples"),
 )
 
@@ -80,4 +76,4 @@ def _changes(bank: Bank, after: int, dimensions: int) -> Iterator[Changes]:
         facets = np.repeat(from_bytes((row[-2] for row in batch), dimensions), counts, axis=0)
         blended = np.repeat(examples > 0, counts)
         facets[blended] = blend(facets[blended], from_bytes((row[-1] for row in batch), dimensions))
-        yield Changes([Published(*row[:-5], *map(msgspec.json.decode, row[-5:-2])) for row in batch], facets, counts)
+        yield Changes([Published(*row[:-2]) for row in batch], facets, counts)

@@ -1,7 +1,7 @@
 """Compact, append-only storage for a bank's publications: a row for each facet of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
 from functools import lru_cache
 from operator import attrgetter
@@ -56,21 +56,21 @@ class Published(NamedTuple):
     conflicts: list[str] = []
 
 
-_selecting_fields = attrgetter("trigger", "rule", "priority", "always", "supersedes", "conflicts")
-_decoder = msgspec.msgpack.Decoder(Published)
-
-
 @dataclass(eq=False)
 class ServedRule(Rule):
-    revision: int = 0
     category: str = ""
     expires: date | None = None
     condition: dict[str, Any] = field(default_factory=dict)
+    revision: int = field(default=0, kw_only=True)
 
     @classmethod
     def of(cls, id: str, revision: int, source: Any) -> "ServedRule":
         """From anything that has a wording's fields."""
-        return cls(id, id, *_selecting_fields(source), revision, source.category, source.expires, source.condition)
+        return cls(id, id, *_wording_of(source), revision=revision)
+
+
+_wording_of = attrgetter(*(each.name for each in fields(ServedRule) if each.name not in ("id", "name", "revision")))
+_decoder = msgspec.msgpack.Decoder(Published)
 
 
 @lru_cache(CACHED_RULES)

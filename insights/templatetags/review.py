@@ -4,13 +4,14 @@ from typing import Any
 
 from django import template
 
+from insights.access import audit_trail, waiting
 from insights.extraction.kinds import kind_label
 from insights.models import Insight
 from insights.releases.context_keys import unsent_key_warnings
-from insights.review import queue_filters
-from insights.review.changes import audit_trail, changes_between
 from insights.review.forms.condition import TESTS, ConditionDraft
 from insights.review.forms.refs import write_ref
+from insights.rulefiles.exporting import EXPORTS, Export
+from insights.rules.changes import changes_between
 from insights.rules.conditions import ConditionError, describe_condition
 from teams.models import AuditEntry, Project
 
@@ -38,12 +39,17 @@ def flag(kind: str) -> str:
 
 @register.simple_tag
 def count_waiting(project: Project) -> int:
-    return queue_filters.waiting(project).count()
+    return waiting(project).count()
 
 
 @register.simple_tag
 def last_act(project: Project, insight: Insight) -> AuditEntry | None:
     return audit_trail(project, insight).first()
+
+
+@register.simple_tag
+def export_formats() -> dict[str, Export]:
+    return EXPORTS
 
 
 @register.simple_tag

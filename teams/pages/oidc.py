@@ -10,11 +10,11 @@ from django.db import IntegrityError, transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from joserfc.errors import JoseError
 from requests import RequestException
 
 from teams.actions.members import accept_invitation, find_invitation
+from teams.addresses import next_address
 from teams.errors import Conflict, Forbidden, Unavailable
 from teams.models import User
 from teams.ratelimit import SIGN_INS_PER_CLIENT, client_address
@@ -43,7 +43,7 @@ def _provider() -> Any:
 def start(request: HttpRequest) -> HttpResponse:
     provider = _provider()
     SIGN_INS_PER_CLIENT.spend(client_address(request))
-    request.session["oidc"] = {name: request.GET.get(name, "") for name in ("next", "invitation")}
+    request.session["oidc"] = {"next": next_address(request), "invitation": request.GET.get("invitation", "")}
     try:
         return provider.authorize_redirect(request, request.build_absolute_uri(reverse("oidc-callback")))
     except RequestException as error:
@@ -67,8 +67,7 @@ def callback(request: HttpRequest) -> HttpResponse:
             "An account has this address or identity. Sign in to it, and connect the provider on its account page."
         ) from error
     auth.login(request, user)
-    target = asked.get("next", "")
-    return redirect(target if target.startswith("/") and url_has_allowed_host_and_scheme(target, None) else "home")
+    return redirect(asked.get("next") or "home")
 
 
 def _user(request: HttpRequest, claims: dict[str, Any], invitation_token: str) -> User:

@@ -46,6 +46,15 @@ def code(content: SafeString) -> str:
     return render_to_string("parts/code.html", {"content": mark_safe(content.strip("\n"))})
 
 
+@register.simple_block_tag(takes_context=True)
+def confirm(
+    context: template.Context, content: SafeString, id: str, title: str, button: str, tone: str = "danger", **form: str
+) -> str:
+    """A dialog around a form, which `data-open` opens. The form posts to `action`, or else to the page."""
+    parts = {"content": content, "id": id, "title": title, "button": button, "tone": tone, **form}
+    return render_to_string("parts/confirm.html", parts | {"csrf_token": context["csrf_token"]})
+
+
 @register.inclusion_tag("parts/field.html")
 def field(bound: BoundField) -> dict[str, Any]:
     return {"field": bound}

@@ -18,7 +18,6 @@ from trajectories import storage
 from trajectories.actions import request_mining
 from trajectories.formats.opentelemetry import FORMAT, is_root
 from trajectories.formats.parts.format import Record
-from trajectories.models import Trajectory
 from trajectories.otlp.models import SpanBatch
 from trajectories.reading import Found, limits
 from trajectories.reading.gathering import Run
@@ -96,21 +95,10 @@ def read_trace(project: Project, trace_id: str) -> None:
         read.update(is_read=True)
         for run in runs:
             digest = run.row.digest
-            read.update(trajectory=_store(project, run, earlier=batches[0]), digest=digest)
+            # A late span can land in the middle of a run, so the trace's earlier trajectory is not just extended.
+            storage.store_in_place_of(project, run, batches[0].digest)
+            read.update(trajectory=run.row, digest=digest)
             request_mining(project)
-
-
-def _store(project: Project, run: storage.Incoming, *, earlier: SpanBatch) -> Trajectory:
-    """A late span can land in the middle of a run, so the trace's earlier trajectory is rewritten, not extended."""
-    # The digest no longer matches once a later turn of the conversation has extended it.
-    previous = (
-        project.trajectories.filter(digest=earlier.digest).defer("steps_json").first() if earlier.digest else None
-    )
-    if previous and not project.trajectories.filter(digest=run.row.digest).exists():
-        fields = [*storage.GROWING_FIELDS, "lineage", "run_id", "started_at", "mined"]
-        project.trajectories.filter(pk=previous.pk).update(**{name: getattr(run.row, name) for name in fields})
-    storage.store(project, [run])
-    return run.row
 
 
 def erase_old_spans() -> None:

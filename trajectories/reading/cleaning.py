@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from m2client.trajectory import Trajectory
+from m2client.values import map_strings
 from trajectories.formats.parts.format import BadLog
 from trajectories.reading import limits
 from trajectories.reading.json_stream import TOO_DEEP
@@ -28,21 +29,14 @@ def cleaned(trajectory: Trajectory) -> Trajectory:
     except UnicodeEncodeError:
         suspect = True
     if suspect:
-        encoded = msgspec.json.encode(_clean(msgspec.to_builtins(trajectory)))
+        fields = msgspec.to_builtins(trajectory)
+        encoded = msgspec.json.encode(map_strings(fields, lambda text: IMAGE.sub("[image]", storable(text))))
     # The round trip checks every field's type and turns infinities into null.
     return DECODER.decode(encoded)
 
 
-def clean_text(text: str) -> str:
+def storable(text: str) -> str:
     return LONE_SURROGATE.sub("\ufffd", text.replace("\0", ""))
-
-
-def _clean(value: Any) -> Any:
-    if isinstance(value, str):
-        return IMAGE.sub("[image]", clean_text(value))
-    if isinstance(value, dict):
-        return {clean_text(key): _clean(item) for key, item in value.items()}
-    return [_clean(item) for item in value] if isinstance(value, list) else value
 
 
 def _check_nesting(values: list[Any]) -> None:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from trajectories.reading.cleaning import clean_text
+from trajectories.reading.cleaning import storable
 from trajectories.reading.containers import Entry, Unpacker, UploadTooLarge
 from trajectories.reading.files import FileReader
 from trajectories.reading.gathering import Gatherer
@@ -16,7 +16,7 @@ from trajectories.reading.unknown import is_clutter, not_recognised
 
 def read_logs(files: Sequence[SourceFile]) -> Iterator[Result]:
     """Every trajectory in these files and everything that could not be read, lazily. Bad input never raises."""
-    files = [replace(file, name=clean_text(file.name)) for file in files]
+    files = [replace(file, name=storable(file.name)) for file in files]
     # A sidecar may come after its log in an archive that can only be read forwards, so they are looked for first.
     sidecars = Sidecars()
     unpacker = Unpacker()

@@ -12,7 +12,7 @@ from trajectories.formats.parts.format import Record
 from trajectories.formats.parts.outcomes import as_outcome, outcome_in
 from trajectories.formats.parts.values import as_list, as_name, dig, first
 from trajectories.reading import limits
-from trajectories.reading.cleaning import clean_text
+from trajectories.reading.cleaning import storable
 from trajectories.reading.containers import Entry, UploadTooLarge
 from trajectories.reading.gathering import MISSHAPEN
 from trajectories.reading.json_stream import DECODER
@@ -143,8 +143,8 @@ def _sidecar_of(file: str, record: Record) -> Sidecar | None:
     outcome = outcome_in(record)
     if outcome == "unknown":
         outcome = as_outcome(dig(record, "verifier_result", "rewards", "reward"))
-    task = clean_text(task_in(record)).strip()
-    task_id = clean_text(as_name(first(record, "task_id", "instance_id", "task_name")))
+    task = storable(task_in(record)).strip()
+    task_id = storable(as_name(first(record, "task_id", "instance_id", "task_name")))
     return Sidecar(file, task, task_id, outcome) if task or outcome != "unknown" else None
 
 

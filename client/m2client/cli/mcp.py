@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import click
 
-from m2client.cli.connection import connect
+from m2client.api import Api
 from m2client.cli.context import context_option, read_context
 from m2client.client import Client
 
@@ -17,5 +17,5 @@ def mcp(context: tuple[str, ...]) -> None:
         raise click.ClickException("This command needs the MCP SDK: install m2client with its `mcp` extra.")
     from m2client.mcp_server import build_server
 
-    with connect() as api, Client() as client:
+    with Api() as api, Client() as client:
         build_server(client, api, read_context(context)).run()

@@ -6,7 +6,7 @@ import sys
 import click
 import msgspec
 
-from m2client.cli.connection import connect
+from m2client.api import Api
 from m2client.cli.context import context_option, read_context
 from m2client.guidance import Query
 
@@ -34,7 +34,7 @@ def query(
     if task == "-":
         task = sys.stdin.buffer.read().decode(errors="replace")
     asked = Query(task, read_context(context) or None, k, max_tokens, channel, release)
-    with connect() as api:
+    with Api() as api:
         answer = api.call("POST", "/api/v1/insights/query", json=msgspec.to_builtins(asked), timeout=TIMEOUT_SECONDS)
     if as_json:
         click.echo(json.dumps(answer, ensure_ascii=False))

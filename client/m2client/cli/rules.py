@@ -10,13 +10,11 @@ from typing import Any
 import click
 
 from m2client.api import Api
-from m2client.cli.connection import connect
 
 FOLDER_SUFFIXES = {".yaml", ".yml", ".json", ".jsonl", ".csv", ".xlsx", ".md", ".mdc"}
 FORMAT_BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".md": "agents"}
 CURSOR_FOLDER = Path(".cursor/rules/m2")
 EXIT_REFUSED, EXIT_CHANGES = 1, 2
-PATIENCE_SECONDS = 300
 SIGNS = {
     "add": ("+", "green"),
     "change": ("~", "yellow"),
@@ -60,7 +58,7 @@ def planning_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--json", "as_json", is_flag=True, help="Print the plan as JSON.")
 def plan(paths: tuple[Path, ...], detailed_exitcode: bool, as_json: bool, **options: bool) -> None:
     """Check the files and show what `apply` would change. Exits with 1 on a problem or a conflict."""
-    with connect() as api:
+    with Api() as api:
         report = _send(api, "/rules/plan", _read(paths), options)
     if as_json:
         click.echo(json.dumps(report, indent=2))
@@ -77,7 +75,7 @@ def plan(paths: tuple[Path, ...], detailed_exitcode: bool, as_json: bool, **opti
 def apply(paths: tuple[Path, ...], yes: bool, **options: bool) -> None:
     """Make the bank agree with the files. Refuses if that would overwrite a newer edit."""
     files = _read(paths)
-    with connect() as api:
+    with Api() as api:
         report = _send(api, "/rules/plan", files, options)
         _print_plan(report)
         _stop_if_blocked(report)
@@ -92,7 +90,7 @@ def apply(paths: tuple[Path, ...], yes: bool, **options: bool) -> None:
 @click.option("--approve", is_flag=True, help="Approve the rules instead of sending them to the queue.")
 def import_(paths: tuple[Path, ...], approve: bool) -> None:
     """Add the files' rules to the bank. Bad rules are reported, and the good ones are kept."""
-    with connect() as api:
+    with Api() as api:
         _follow(api, _send(api, "/insights/import", _read(paths), {"approve": approve}), "Imported")
 
 
@@ -103,9 +101,9 @@ def import_(paths: tuple[Path, ...], approve: bool) -> None:
 def export(format: str | None, output: Path | None, candidates: bool) -> None:
     """Write the approved bank as a rule file, as AGENTS.md or as Cursor rules."""
     format = format or FORMAT_BY_SUFFIX.get(output.suffix if output else "", "yaml")
-    with connect() as api:
+    with Api() as api:
         query = {"format": format, "candidates": candidates}
-        content = api.request("GET", "/api/v1/insights/export", params=query, timeout=PATIENCE_SECONDS).content
+        content = api.request("GET", "/api/v1/insights/export", params=query).content
     if format == "cursor":
         _replace_cursor_rules(content, (output or Path()) / CURSOR_FOLDER)
     elif output:
@@ -142,7 +140,7 @@ def _rule_files_in(folder: Path) -> Iterator[Path]:
 
 
 def _send(api: Api, path: str, files: Files, options: dict[str, Any]) -> dict[str, Any]:
-    return api.call("POST", f"/api/v1{path}", files=files, data=options, timeout=PATIENCE_SECONDS)
+    return api.call("POST", f"/api/v1{path}", files=files, data=options)
 
 
 def _say(text: str, colour: str | None = None, *, err: bool = False) -> None:

@@ -13,7 +13,6 @@ import click
 
 from m2client.api import Api
 from m2client.cli.batches import batches_of, files_in
-from m2client.cli.connection import connect
 from m2client.disk import folder_for, remove_oldest, write_whole
 from m2client.errors import M2Error
 
@@ -58,7 +57,7 @@ def upload(paths: tuple[Path, ...], wait: bool, again: bool, as_json: bool) -> N
     root = Path(os.path.commonpath([Path(os.path.abspath(path)).parent for path in paths]))
     batches = batches_of(files)
     total = sum(file.stat().st_size for batch in batches for file in batch)
-    with connect() as api:
+    with Api() as api:
         with click.progressbar(length=total, label=f"Sending files ({len(files):,})", file=sys.stderr) as bar:
             uploads = [_send(api, batch, root, bar.update, again=again) for batch in batches]
         if wait:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
@@ -15,6 +14,7 @@ from m2client.redaction.credentials import CREDENTIALS, IMAGES
 from m2client.redaction.personal import CARDS, CONTACTS, digits_of, is_card_number
 from m2client.redaction.scanner import Scanner
 from m2client.trajectory import Trajectory
+from m2client.values import map_strings
 
 # A placeholder can uncover a word boundary, and with it a secret that was glued to the one before.
 MAX_PASSES = 4
@@ -23,6 +23,7 @@ MAX_ECHOED_SECRETS = 64
 MAX_ECHOED_CHARS = 200
 SHORTEST_SECRET = 6
 
+PLACEHOLDER = re.compile(r"\[(secret|email|phone|card)-[0-9a-f]{8}\]")
 _PHONE_NAME = re.compile(r"(?:phone|mobile|\btel|fax)(?:[_ -]?(?:number|no))?$", re.I)
 _PHONE_VALUE = re.compile(r"\+?[\d ().-]{7,20}")
 _CARD_NAME = re.compile(r"(?:card|\bcc)(?:[_ -]?(?:number|num|no))?$|^pan$", re.I)
@@ -72,7 +73,7 @@ class Redactor:
                 text = text.replace(secret, secrets[secret])
             return text
 
-        return _map_strings(redacted, hide_echoes)
+        return map_strings(redacted, hide_echoes)
 
     def trajectory(self, trajectory: Trajectory) -> Trajectory:
         steps = [[step.text, step.tool, step.arguments, step.observation, step.state] for step in trajectory.steps]
@@ -153,11 +154,3 @@ def _field_named_in(mapping: dict[Any, Any]) -> str:
                 if _label_for_name(name):
                     return name
     return ""
-
-
-def _map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, dict):
-        return {_map_strings(key, change): _map_strings(item, change) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_map_strings(item, change) for item in value]
-    return change(value) if isinstance(value, str) else value

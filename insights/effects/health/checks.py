@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from insights.effects.health.findings import Finding, check_bank
 from insights.effects.models import BankCheck
-from insights.models import Status
+from insights.models import STANDING
 from jobs.actions import enqueue
 from jobs.handlers import Work
 from jobs.models import Job, JobState
@@ -18,7 +18,7 @@ JOB = "check_bank"
 
 
 def is_large(project: Project) -> bool:
-    standing = project.insights.filter(status__in=(Status.APPROVED, Status.CANDIDATE))
+    standing = project.insights.filter(status__in=STANDING)
     return standing[: MAX_CHECKED_AT_ONCE + 1].count() > MAX_CHECKED_AT_ONCE
 
 

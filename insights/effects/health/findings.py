@@ -13,7 +13,7 @@ from django.utils import timezone
 from more_itertools import chunked
 
 from insights.embedding.store import encoder_in_use
-from insights.embedding.vendor import ROWS_PER_READ, STORED, from_bytes
+from insights.embedding.vendor import ROWS_PER_READ, stacked
 from insights.extraction.contradictions import may_contradict
 from insights.extraction.relating import NEAR_DUPLICATE
 from insights.models import Insight, Origin, Publication, Status
@@ -110,15 +110,14 @@ def _stand_ins(rules: list[_Rule], others: list[_Rule], least: float) -> Iterato
     """Block by block, each rule with the nearest other that reaches all its callers and has more claim to stay."""
     if not rules or not others:
         return
-    dimensions = len(rules[0].vector) // STORED.itemsize
     others = sorted(others, key=_claim)
-    vectors, claims = from_bytes((other.vector for other in others), dimensions), list(map(_claim, others))
+    vectors, claims = stacked([other.vector for other in others]), list(map(_claim, others))
     audiences, always = np.array(list(map(_audience, others))), np.array([other.always for other in others])
     for_everyone = np.array([not other.condition for other in others])
     for block in chunked(sorted(rules, key=_claim), COMPARED_AT_ONCE):
         pairs = []
         first = bisect_right(claims, _claim(block[0]))
-        similarities = from_bytes((rule.vector for rule in block), dimensions) @ vectors[first:].T
+        similarities = stacked([rule.vector for rule in block]) @ vectors[first:].T
         for rule, row in zip(block, similarities, strict=True):
             near = first + np.flatnonzero(row >= least)
             reaching = (for_everyone[near] | (audiences[near] == _audience(rule))) & (always[near] >= rule.always)

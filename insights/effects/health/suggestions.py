@@ -15,7 +15,7 @@ from insights.effects.experiments.statistics import MIN_PER_ARM
 from insights.effects.health.checks import findings_of
 from insights.effects.health.findings import MAX_PER_PROBLEM, Finding, Problem
 from insights.effects.models import Experiment, Kind
-from insights.models import Insight, Revision, Status
+from insights.models import Insight, Revision
 from teams.models import Project
 
 LATEST_EXPERIMENTS = 100
@@ -79,7 +79,7 @@ def _still_true(project: Project, findings: list[Finding]) -> Iterator[Suggestio
     revisions = Revision.objects.filter(pk__in=[pk for finding in findings for pk in finding[1:]])
     insights = Insight.objects.filter(pk__in=revisions.values("insight")).select_related("latest", "live")
     standing: dict[int | None, Insight] = {
-        each.live_id or each.latest_id: each for each in insights if each.status in (Status.APPROVED, Status.CANDIDATE)
+        each.live_id or each.latest_id: each for each in insights if each.is_standing
     }
     used = set(project.usage.filter(slug__in=[each.slug for each in insights]).values_list("slug", flat=True))
     replaceable = {finding[1:] for finding in findings if finding.problem == Problem.REPLACEABLE}

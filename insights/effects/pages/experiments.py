@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -16,6 +15,7 @@ from insights.releases.access import channels_of, find_release
 from teams.access import MemberRequest, member_view
 from teams.errors import Refusal
 from teams.models import Project, Role
+from teams.paging import page_of
 
 PAGE_SIZE = 20
 SUGGESTED_RULES = 100
@@ -44,7 +44,7 @@ class PlanForm(forms.Form):
 
 @member_view()
 def experiments(request: MemberRequest, project: Project) -> HttpResponse:
-    page = Paginator(actions.experiments_of(project), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, actions.experiments_of(project), PAGE_SIZE)
     context = {"page": page, "experiments": [(each, result_of(each)) for each in page]}
     return render(request, "effects/experiments.html", context)
 

@@ -1,12 +1,10 @@
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from insights.actions.deciding import Collision
 from insights.effects.health import checks
 from insights.effects.health.findings import MAX_PER_PROBLEM, MIN_CHANCES, Problem
 from insights.effects.health.suggestions import health_of
-from insights.review.outcomes import decide
+from insights.review.outcomes import decide_or_say_why
 from teams.access import MemberRequest, member_view
 from teams.models import Project
 
@@ -36,8 +34,5 @@ def health(request: MemberRequest, project: Project) -> HttpResponse:
 def _act(request: MemberRequest, project: Project) -> None:
     if "check" in request.POST:
         checks.request_check(project)
-        return
-    try:
-        decide(request, project)
-    except Collision as collision:
-        messages.error(request, f"Nothing was changed. {collision.detail}")
+    else:
+        decide_or_say_why(request, project)

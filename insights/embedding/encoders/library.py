@@ -22,8 +22,11 @@ class LibraryEncoder(Encoder):
     def __init__(self, name: str) -> None:
         try:
             from sentence_transformers import SentenceTransformer
+            from transformers.utils.logging import disable_progress_bar
         except ImportError as error:
             raise EncoderUnavailable(f"The encoder {name} needs: pip install 'm2-insights[models]'") from error
+        # It would draw into the server's log.
+        disable_progress_bar()
         try:
             self._model = SentenceTransformer(name, local_files_only=True)
         except OSError:

@@ -11,8 +11,8 @@ from insights.extraction.model.known import as_repeat
 from insights.extraction.model.models import Extraction, Reading, Rewrite
 from insights.extraction.model.reading.answers import Suggestion
 from insights.extraction.model.reading.calls import Call
-from insights.extraction.model.reading.grounding import ground
 from insights.extraction.model.reading.passes import CONTRAST
+from insights.extraction.model.reading.vetting import vet
 from insights.extraction.proposal import Citation, Proposal
 from insights.extraction.proposing import propose
 
@@ -22,17 +22,17 @@ COUNTS = ("calls", "created", "repeated", "rewritten", "dropped", "failed_calls"
 
 def settle_answer(extraction: Extraction, call: Call, suggestions: Sequence[Suggestion], known: list[int]) -> None:
     project = extraction.project
-    grounded = ground(suggestions, call)
+    vetted = vet(suggestions, call)
     if call.insight_id:
-        extraction.rewritten += sum(_rewrite(extraction, call.insight_id, each) for each, _ in grounded.proposals)
+        extraction.rewritten += sum(_rewrite(extraction, call.insight_id, each) for each, _ in vetted.proposals)
     else:
-        proposals = [as_repeat(project, call, each, label, known) for each, label in grounded.proposals]
+        proposals = [as_repeat(project, call, each, label, known) for each, label in vetted.proposals]
         with_evidence = [each for each in proposals if each.citations]
         proposed = propose(project, with_evidence)
         extraction.created += proposed.created
         extraction.repeated += proposed.repeated + len(proposals) - len(with_evidence)
-        grounded.dropped["no_citation"] += proposed.dropped
-    extraction.dropped = dict(Counter(extraction.dropped) + grounded.dropped)
+        vetted.dropped["no_citation"] += proposed.dropped
+    extraction.dropped = dict(Counter(extraction.dropped) + vetted.dropped)
     extraction.failures_in_a_row = 0
     _close(extraction, call, failed=False)
 

@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -8,11 +7,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from insights.extraction.model import actions
 from insights.extraction.model.backlog import Scope
-from insights.extraction.model.reading.grounding import DROP_REASONS
+from insights.extraction.model.reading.vetting import DROP_REASONS
 from insights.extraction.model.status import model_status
 from teams.access import MemberRequest, member_view
 from teams.errors import Conflict, Refusal
-from teams.models import Project, Role
+from teams.models import Project
+from teams.paging import page_of
 
 PAGE_SIZE = 20
 
@@ -44,7 +44,7 @@ def extraction_page(request: MemberRequest, project: Project) -> HttpResponse:
     status = model_status(project)
     under_way = latest if status.configured and latest and not latest.finished else None
     past = project.extractions.select_related("job").exclude(pk=under_way.pk if under_way else 0).order_by("-pk")
-    page = Paginator(past, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, past, PAGE_SIZE)
     return _render(request, "extraction/page.html", status=status, under_way=under_way, page=page)
 
 
@@ -77,5 +77,4 @@ def stop(request: MemberRequest, project: Project, id: int) -> HttpResponse:
 
 
 def _render(request: MemberRequest, template: str, **context: object) -> HttpResponse:
-    shared = {"may_start": request.membership.has_role(Role.REVIEWER), "drop_reasons": DROP_REASONS}
-    return render(request, template, shared | context)
+    return render(request, template, context | {"drop_reasons": DROP_REASONS})

@@ -1,17 +1,15 @@
 from urllib.parse import urlencode
 
-from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from insights.access import insights_of
-from insights.actions.deciding import Collision
 from insights.models import Origin, Status
 from insights.review.bank_filters import categories_of, filter_bank
 from insights.review.forms.refs import read_ref
-from insights.review.outcomes import decide
+from insights.review.outcomes import decide_or_say_why
 from teams.access import MemberRequest, member_view
 from teams.models import Project
 from teams.paging import MAX_MATCHES, page_of
@@ -45,8 +43,5 @@ def _act_on_selection(request: MemberRequest, project: Project) -> HttpResponse:
     if request.POST.get("verb") == "merge":
         ids = [read_ref(text).id for text in request.POST.getlist("ref")]
         return redirect(f"{reverse('merge', args=[project.slug])}?{urlencode({'id': ids}, doseq=True)}")
-    try:
-        decide(request, project)
-    except Collision as collision:
-        messages.error(request, f"Nothing was changed. {collision.detail}")
+    decide_or_say_why(request, project)
     return redirect(request.get_full_path())

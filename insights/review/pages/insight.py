@@ -1,23 +1,23 @@
 from typing import Any
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from insights.access import find_insight, insights_of
+from insights.access import audit_trail, find_insight, insights_of
 from insights.actions.deciding import Collision
 from insights.actions.merging import MAX_MERGED_AT_ONCE
 from insights.effects.uses import uses_of, would_answer
 from insights.embedding.legibility import reads_poorly
 from insights.models import Insight
-from insights.review.changes import audit_trail
 from insights.review.editing import READS_POORLY
 from insights.review.excerpts import costliest_evidence, excerpts
 from insights.review.outcomes import decide
-from insights.review.related import STANDING, relatives
+from insights.review.related import relatives
 from teams.access import MemberRequest, member_view
 from teams.models import Project
+from teams.paging import page_of
 
 PAGE_SIZES = {"evidence": 5, "revisions": 10, "audit": 50}
 
@@ -51,7 +51,7 @@ def _tab(request: MemberRequest, insight: Insight) -> dict[str, Any]:
     tab = request.GET.get("tab", "")
     if tab not in histories:
         tab = "evidence" if insight.evidence_count else "revisions"
-    page = Paginator(histories[tab], PAGE_SIZES[tab]).get_page(request.GET.get("page"))
+    page = page_of(request, histories[tab], PAGE_SIZES[tab])
     entries = excerpts(page) if tab == "evidence" else _with_earlier(insight, page) if tab == "revisions" else page
     return {"tab": tab, "page": page, "entries": entries}
 
@@ -70,7 +70,6 @@ def related(request: MemberRequest, project: Project, id: str) -> HttpResponse:
     poorly = reads_poorly(project, f"{insight.latest.trigger} {insight.latest.rule}")
     context = {
         "insight": insight,
-        "standing": STANDING,
         "relatives": relatives(project, insight),
         "queries": would_answer(project, insight) if insight.pending else None,
         "warning": READS_POORLY if poorly else "",

@@ -5,15 +5,15 @@ from insights.access import insights_of
 from insights.actions.deciding import Collision
 from insights.actions.merging import MAX_MERGED_AT_ONCE, merge_insights
 from insights.embedding.neighbours import nearest
-from insights.models import Evidence, Insight
+from insights.models import STANDING, Evidence, Insight
 from insights.review.editing import warn_about
 from insights.review.forms.merge import MergeForm
 from insights.review.forms.refs import read_ref
 from insights.review.outcomes import announce
-from insights.review.pages.addresses import next_address
-from insights.review.related import STANDING, Relative, relatives
+from insights.review.related import Relative, relatives
 from insights.review.search import having_words, search_text
 from teams.access import MemberRequest, member_view
+from teams.addresses import next_address
 from teams.errors import Refusal
 from teams.models import Project, Role
 
@@ -63,7 +63,7 @@ def _sources(project: Project, ids: list[str]) -> list[Insight]:
     if len(ids) > MAX_MERGED_AT_ONCE:
         raise Refusal(f"A merge takes at most {MAX_MERGED_AT_ONCE} insights.")
     found = {each.slug: each for each in insights_of(project).select_related("live").filter(slug__in=ids)}
-    return [found[id] for id in ids if id in found and found[id].status in STANDING]
+    return [found[id] for id in ids if id in found and found[id].is_standing]
 
 
 def _offers(project: Project, sources: list[Insight], text: str) -> list[Relative]:

@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import trigger_client_event
 
 from insights.actions.reviewing import undo_decision
-from insights.review.pages.addresses import next_address
 from teams.access import MemberRequest, member_view
+from teams.addresses import next_address
 from teams.models import Project
 
 

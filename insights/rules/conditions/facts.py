@@ -26,8 +26,7 @@ def as_text(value: object) -> str:
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    text = str(value)
-    return text.strip() if text.isascii() and text.isprintable() else unicodedata.normalize("NFC", clean_text(text))
+    return unicodedata.normalize("NFC", clean_text(str(value)))
 
 
 class Facts:

@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+import bracex
+
 from insights.rules.files.entries import Entry
 from insights.rules.files.globs import condition_globs
 from insights.rules.selection import is_expired
@@ -51,7 +53,9 @@ def write_cursor_rules(entries: Sequence[Entry]) -> bytes:
     """A ZIP archive with a file for each way in which Cursor attaches rules: always, by pattern, or by description."""
     groups = defaultdict(list)
     for entry in for_everyone(entries):
-        globs = tuple(each for glob in condition_globs(entry.wording.condition) or [] for each in _expand(glob))
+        # Cursor splits its patterns at every comma, so `*.{ts,tsx}` becomes two.
+        patterns = condition_globs(entry.wording.condition) or []
+        globs = tuple(dict.fromkeys(each for glob in patterns for each in bracex.expand(glob, keep_escapes=True)))
         if any(map(_UNWRITABLE_GLOB.search, globs)):
             continue
         topic = "files" if globs else "always" if entry.wording.always else entry.wording.category or "general"
@@ -65,14 +69,6 @@ def write_cursor_rules(entries: Sequence[Entry]) -> bytes:
             name = f"{CURSOR_FOLDER}/{stem}{f'_{taken[stem]}' if taken[stem] > 1 else ''}.mdc"
             files.writestr(zipfile.ZipInfo(name), _cursor_file(group, globs, always), zipfile.ZIP_DEFLATED)
     return archive.getvalue()
-
-
-def _expand(glob: str) -> list[str]:
-    """Cursor splits its patterns at every comma, so `*.{ts,tsx}` becomes two."""
-    if not (braces := re.search(r"\{([^{}]*,[^{}]*)\}", glob)):
-        return [glob]
-    options = (glob[: braces.start()] + option + glob[braces.end() :] for option in braces[1].split(","))
-    return list(dict.fromkeys(each for option in options for each in _expand(option)))
 
 
 def _cursor_file(group: list[Entry], globs: tuple[str, ...], always: bool) -> str:

@@ -9,13 +9,14 @@ import yaml
 from insights.rules.files.entries import Unreadable
 from insights.rules.files.limits import MAX_ALIASED_VALUES, MAX_NESTING
 
+_NUMBER_OPENINGS = [*"-+0123456789"]
 # A number that would not read back as written, such as the version 1.10 or the code 007, stays text.
 _PLAIN_VALUES = {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(?:0|[1-9][0-9]{0,30})",
-    "float": r"[-+]?(?:0|[1-9][0-9]{0,15})\.(?:0|[0-9]{0,20}[1-9])(?:[eE][-+][0-9]{1,3})?",
-    "merge": r"<<",
+    "null": (["", *"~nN"], r"~|null|Null|NULL|"),
+    "bool": ([*"tTfF"], r"true|True|TRUE|false|False|FALSE"),
+    "int": (_NUMBER_OPENINGS, r"[-+]?(?:0|[1-9][0-9]{0,30})"),
+    "float": (_NUMBER_OPENINGS, r"[-+]?(?:0|[1-9][0-9]{0,15})\.(?:0|[0-9]{0,20}[1-9])(?:[eE][-+][0-9]{1,3})?"),
+    "merge": (["<"], r"<<"),
 }
 
 
@@ -40,8 +41,8 @@ class _Loader(yaml.CSafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_located)
-for _type, _pattern in _PLAIN_VALUES.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_type}", re.compile(f"(?:{_pattern})$"), None)
+for _type, (_openings, _pattern) in _PLAIN_VALUES.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_type}", re.compile(f"(?:{_pattern})$"), _openings)
 
 
 def load_documents(text: str) -> list[Any]:

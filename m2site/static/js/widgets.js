@@ -47,8 +47,3 @@ on("change", ".dropzone", (zone, { target }) => {
 
 document.addEventListener("click", (event) => closeMenus(event.target.closest(".menu")));
 document.addEventListener("keydown", (event) => event.key === "Escape" && closeMenus());
-
-document.addEventListener("htmx:xhr:progress", ({ target, detail }) => {
-  const bar = target.querySelector("progress[data-upload]");
-  if (bar && detail.lengthComputable) bar.value = detail.loaded / detail.total;
-});

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from insights.extraction.model.reading.calls import Call
+from m2client.redaction import PLACEHOLDER
 
-_TOKEN = re.compile(r"\[(?:secret|email|phone|card)-\w+\]|\w(?:[\w-]{0,100}\w)?")
-_PLACEHOLDER = re.compile(r"\[(\w+)-")
+_TOKEN = re.compile(PLACEHOLDER.pattern + r"|\w(?:[\w-]{0,100}\w)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A long number, a name that ends in a number (gift_card_7504), or a code in capitals and digits (ZFA04Y).
 # Ports, versions and names such as utf-8 and sha256 are none of these.
@@ -23,7 +23,7 @@ def values_of(call: Call) -> dict[str, str]:
         # A code in an error message (TS2345) names a kind of failure, and belongs in a rule.
         named += [("id", step.observation) for step in steps if step.observation[:1] in ("{", "[") and not step.error]
         for name, text in named:
-            for token in _TOKEN.findall(text):
+            for token in (found[0] for found in _TOKEN.finditer(text)):
                 if _DATE.match(token):
                     names.setdefault(token, "date")
                 elif _ID.search(token):
@@ -33,8 +33,7 @@ def values_of(call: Call) -> dict[str, str]:
 
 def without_values(text: str, names: dict[str, str]) -> str:
     def replace(token: re.Match[str]) -> str:
-        placeholder = _PLACEHOLDER.match(token[0])
-        name = placeholder[1] if placeholder else names.get(token[0])
+        name = token[1] or names.get(token[0])
         return f"<{name}>" if name else token[0]
 
     return _TOKEN.sub(replace, text)

@@ -27,14 +27,14 @@ DROP_REASONS = {
 
 
 @dataclass
-class Grounded:
+class Vetted:
     # Each with the label of the known rule that the model says it repeats.
     proposals: list[tuple[Proposal, str]] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)
 
 
-def ground(suggestions: Sequence[Suggestion], call: Call) -> Grounded:
-    result = Grounded()
+def vet(suggestions: Sequence[Suggestion], call: Call) -> Vetted:
+    result = Vetted()
     values = values_of(call)
     for suggestion in suggestions:
         if len(result.proposals) == call.reading.most_rules:

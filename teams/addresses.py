@@ -1,3 +1,5 @@
+"""Where a page may send the browser next."""
+
 from django.http import HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 

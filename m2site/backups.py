@@ -5,7 +5,7 @@ Its manifest names the migrations that the rows fit. A later release builds thos
 
 import json
 from collections.abc import Iterator
-from itertools import islice
+from io import BufferedReader
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -20,6 +20,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.utils.crypto import salted_hmac
+from more_itertools import chunked
 
 from jobs.models import JobState
 from teams.database import snapshot
@@ -50,7 +51,7 @@ def _rows(model: type[Model]) -> Iterator[list[dict[str, Any]]]:
 
 def write_backup(target: BinaryIO) -> int:
     """The number of rows written."""
-    encoder = msgspec.json.Encoder(enc_hook=lambda vector: vector.tolist())
+    encoder = msgspec.json.Encoder()
     count = 0
     with snapshot(), ZipFile(target, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         unread = UploadFile.objects.exclude(salt="").filter(upload__job__state__in=[JobState.QUEUED, JobState.RUNNING])
@@ -102,8 +103,8 @@ def _require_empty(executor: MigrationExecutor) -> None:
 def _load(archive: ZipFile, model: type[Model]) -> int:
     fields = {field.attname: field for field in model._meta.concrete_fields}
     count = 0
-    with archive.open(f"{model._meta.label_lower}.jsonl") as entry:
-        while rows := [msgspec.json.decode(line) for line in islice(entry, BATCH_ROWS)]:
+    with BufferedReader(archive.open(f"{model._meta.label_lower}.jsonl")) as entry:  # type: ignore[type-var]
+        for rows in chunked(map(msgspec.json.decode, entry), BATCH_ROWS):
             model._base_manager.bulk_create(
                 model(**{name: fields[name].to_python(value) for name, value in row.items()}) for row in rows
             )

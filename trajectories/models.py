@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from jobs.models import Job, JobState
 from m2client import trajectory as native
+from teams.fields import JSONTextField
 from teams.models import Project, new_salt
 
 _steps_decoder = msgspec.json.Decoder(list[native.Step])
@@ -117,7 +118,7 @@ class Trajectory(models.Model):
     context = models.JSONField(default=dict)
     task = models.TextField(blank=True)
     # Last, since SQLite reads through a large column to reach those behind it. Defer it in lists.
-    steps_json = models.TextField()
+    steps_json = JSONTextField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_trajectory_per_digest")]

@@ -1,6 +1,7 @@
 from django.db import models
 
 from insights.models import Insight
+from teams.fields import JSONTextField
 from teams.models import Project
 from trajectories.models import Trajectory
 
@@ -14,7 +15,7 @@ class StoredObservation(models.Model):
     kind = models.CharField(max_length=30)
     # True until its key has been concluded from.
     fresh = models.BooleanField(default=True)
-    observation_json = models.TextField()
+    observation_json = JSONTextField()
 
     class Meta:
         indexes = [

@@ -2,7 +2,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
-import insights.models.fields
+import teams.fields
 
 
 class Migration(migrations.Migration):
@@ -232,13 +232,13 @@ class Migration(migrations.Migration):
                 ("always", models.BooleanField(default=False)),
                 ("priority", models.IntegerField(default=0)),
                 ("expires", models.DateField(null=True)),
-                ("condition", insights.models.fields.QuickJSONField(default=dict)),
-                ("supersedes", insights.models.fields.QuickJSONField(default=list)),
-                ("conflicts", insights.models.fields.QuickJSONField(default=list)),
+                ("condition", teams.fields.QuickJSONField(default=dict)),
+                ("supersedes", teams.fields.QuickJSONField(default=list)),
+                ("conflicts", teams.fields.QuickJSONField(default=list)),
                 ("trigger", models.TextField(blank=True)),
                 ("rule", models.TextField()),
-                ("examples", insights.models.fields.QuickJSONField(default=list)),
-                ("tests", insights.models.fields.QuickJSONField(default=list)),
+                ("examples", teams.fields.QuickJSONField(default=list)),
+                ("tests", teams.fields.QuickJSONField(default=list)),
                 (
                     "insight",
                     models.ForeignKey(

@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from insights.models.fields import QuickJSONField
 from insights.rules.wording import Wording
+from teams.fields import QuickJSONField
 from teams.models import Project
 from trajectories.models import Trajectory
 

@@ -4,6 +4,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import teams.fields
 import teams.models
 
 
@@ -83,7 +84,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("context", models.JSONField(default=dict)),
                 ("task", models.TextField(blank=True)),
-                ("steps_json", models.TextField()),
+                ("steps_json", teams.fields.JSONTextField()),
                 (
                     "project",
                     models.ForeignKey(

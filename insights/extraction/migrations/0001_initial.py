@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+import teams.fields
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -46,7 +48,7 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=32)),
                 ("kind", models.CharField(max_length=30)),
                 ("fresh", models.BooleanField(default=True)),
-                ("observation_json", models.TextField()),
+                ("observation_json", teams.fields.JSONTextField()),
                 (
                     "project",
                     models.ForeignKey(

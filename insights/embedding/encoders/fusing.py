@@ -14,7 +14,7 @@ from onnx import helper, numpy_helper
 LAYERS = 6
 HEADS = 12
 EPSILON = 1e-12
-RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "FastGelu", "QAttention"}
+RUNTIME_OPERATORS = {"DynamicQuantizeMatMul", "Gelu", "QAttention"}
 
 
 class _Builder:
@@ -81,7 +81,7 @@ def _layer(graph: _Builder, hidden: str, name: str) -> str:
     codes, scale, zero = graph.apply("DynamicQuantizeLinear", hidden, outputs=3)
     attended = graph.apply("QAttention", codes, matrix, bias, scale, scales, "", zero, num_heads=HEADS)
     hidden = graph.normalised_sum(graph.dense(attended, f"{name}.attention.output"), hidden, f"{name}.attention.output")
-    widened = graph.apply("FastGelu", graph.dense(hidden, f"{name}.intermediate"))
+    widened = graph.apply("Gelu", graph.dense(hidden, f"{name}.intermediate"))
     return graph.normalised_sum(graph.dense(widened, f"{name}.output"), hidden, f"{name}.output")
 
 

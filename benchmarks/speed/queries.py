@@ -7,6 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+from more_itertools import chunked
+
 from benchmarks.speed import peers, workload
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.measuring import (
@@ -21,10 +23,13 @@ from benchmarks.speed.measuring import (
 from benchmarks.speed.report import Report, figure
 from benchmarks.speed.wire import QueryConnection
 from insights.embedding.encoders import load_encoder
+from insights.embedding.meaning import meanings
+from insights.rules.wording import Wording
 from tests.support.services import Postgres
 
 CLIENTS = 16
-TIMED_QUERIES = 800
+TIMED_QUERIES = 1500
+IMPORT_BATCH = 1000
 OURS, FLOOR = "ours", "forward pass alone"
 
 
@@ -42,6 +47,13 @@ def measure(report: Report, bench: Bench) -> None:
                     _rate(report, size, bench, searches)
                     plain = ("batch encoding + COPY + HNSW", size / loaded)
                     report.ahead(f"importing {size:,} rules until served", size / imported, plain, " rules/s", by=3)
+                    report.note("… our encoder alone", figure(_encoding_rate(size), " rules/s"))
+
+
+def _encoding_rate(size: int) -> float:
+    """Of a tenth of the rules, in an import's batches."""
+    rules = [Wording(trigger=rule["trigger"], rule=rule["rule"]) for rule in workload.rules(size // 10)]
+    return len(rules) / seconds(lambda: [meanings(load_encoder(), batch) for batch in chunked(rules, IMPORT_BATCH)])
 
 
 def _load_peers(size: int, urls: list[str]) -> tuple[dict[str, peers.Search], float]:
@@ -67,9 +79,8 @@ def _latency(report: Report, size: int, searches: dict[str, peers.Search]) -> No
         others = {peer: statistic(times[peer]) for peer in peers.PEERS}
         best = min(others.items(), key=lambda each: each[1])
         report.ahead(f"query {name}, {size:,} rules", statistic(times[OURS]), best, " ms", by=by)
-        report.note(
-            "… the other peers", "", "; ".join(f"{k}: {figure(v, ' ms')}" for k, v in others.items() if k != best[0])
-        )
+        others[FLOOR] = statistic(times[FLOOR])
+        report.note("… also", "", "; ".join(f"{k}: {figure(v, ' ms')}" for k, v in others.items() if k != best[0]))
     report.within(f"query p50, {size:,} rules", p50(times[OURS]), (FLOOR, p50(times[FLOOR])), " ms", times=1.4)
     report.note(f"repeated query p50, {size:,} rules", figure(p50(latencies(searches[OURS], tasks)), " ms"))
 

@@ -26,6 +26,9 @@ class Report:
     def below(self, measure: str, ours: float, limit: float, unit: str) -> None:
         self._add(measure, figure(ours, unit), "", "", f"≤ {limit:,g}{unit}", "yes" if ours <= limit else "**no**")
 
+    def share(self, measure: str, ours: float, *, least: float) -> None:
+        self._add(measure, f"{ours:.3f}", "", "", f"≥ {least:g}", "yes" if ours >= least else "**no**")
+
     def ahead(self, measure: str, ours: float, other: tuple[str, float], unit: str, *, by: float) -> None:
         """Ours is to be `by` times better: higher for a rate, otherwise lower."""
         ratio = ours / other[1] if unit.endswith("/s") else other[1] / ours

@@ -73,6 +73,11 @@ _wording_of = attrgetter(*(each.name for each in fields(ServedRule) if each.name
 _decoder = msgspec.msgpack.Decoder(Published)
 
 
+def _pack(published: Published) -> bytes:
+    # Copied, since what msgspec returns keeps the room that it grew into: a third more.
+    return memoryview(msgspec.msgpack.encode(published)).tobytes()
+
+
 @lru_cache(CACHED_RULES)
 def _unpack(packed: bytes) -> ServedRule:
     published = _decoder.decode(packed)
@@ -108,7 +113,7 @@ class RowStore:
         for each, count in zip(batch, counts.tolist(), strict=True):
             for superseded in each.supersedes:
                 self.superseders.setdefault(superseded, []).append(len(self._packed))
-            self._packed += [msgspec.msgpack.encode(each)] * count
+            self._packed += [_pack(each)] * count
         self.count += len(facets)
         if self.count > EXACT_ROWS:
             if self.signs is None:

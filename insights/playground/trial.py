@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q
-
 from insights.access import insights_of
 from insights.models import Insight, Revision, Status
 from insights.releases.access import find_release, revisions_in
+from insights.review.search import SEARCHED
 from insights.rules.explanation import Explanation
 from insights.rules.selection import Reason
 from insights.serving.preview import preview
 from m2client.tokens import estimate_tokens
 from teams.models import Project
+from teams.searching import has_words
 
 MAX_RULES_FOUND = 5
 _LABELS = {
@@ -80,11 +80,7 @@ def run_trial(project: Project, task: str, context: dict[str, Any], sought: str,
 def _find(project: Project, sought: str) -> list[str]:
     if project.insights.filter(slug=sought).exists():
         return [sought]
-    insights = project.insights.order_by("-pk")
-    for word in sought.split():
-        insights = insights.filter(
-            Q(slug__icontains=word) | Q(latest__trigger__icontains=word) | Q(latest__rule__icontains=word)
-        )
+    insights = project.insights.filter(has_words(sought, ("slug", *SEARCHED))).order_by("-pk")
     return list(insights.values_list("slug", flat=True)[:MAX_RULES_FOUND])
 
 

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from teams.access import MemberRequest, member_view
 from teams.models import Project
 from teams.paging import MAX_MATCHES, page_of
+from teams.searching import has_words
 from trajectories.models import Outcome, Trajectory
 
 SHOWN_TASK_LENGTH = 300
@@ -25,7 +26,7 @@ class Filters(forms.Form):
         if calls := chosen.pop("calls", None):
             runs = runs.filter(error_count__gt=0) if calls == "failed" else runs.filter(error_count=0)
         if words := chosen.pop("q", None):
-            runs = runs.filter(task__icontains=words)
+            runs = runs.filter(has_words(words, ["task"]))
         return runs.filter(**chosen)
 
 

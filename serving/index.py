@@ -97,7 +97,7 @@ class RuleIndex:
         if rules is None:
             audience, eligible = self._audience(callers), self._eligible(callers)
             stepped = eligible & self._column("step")
-            unranked = stepped & ~self._column("always")
+            unranked = stepped & ~self._column("always") & ~self._column("early")
             others = Audience(self._store, eligible & ~unranked) if unranked.any() else audience
             held = list(map(self._store.rule, np.flatnonzero(stepped).tolist()))
             if tests:

@@ -35,6 +35,7 @@ COLUMNS = {
     "always": np.bool_,
     "general": np.bool_,
     "step": np.bool_,
+    "early": np.bool_,
     # Finds a rule by its id, without a table of all ids.
     "id_hash": np.int64,
 }
@@ -116,6 +117,7 @@ class RowStore:
             "always": [each.always for each in batch],
             "general": [each.general for each in batch],
             "step": [bool(each.step) for each in batch],
+            "early": ["early" in each.step for each in batch],
             "id_hash": [hash(each.id) for each in batch],
         }
         for name, column in values.items():

@@ -61,7 +61,8 @@ class Query(RunningCaller):
     )
     max_tokens: int | None = Field(default=None, ge=0, le=MAX_NUMBER, description="The most that `prompt` may take.")
     steps: bool = Field(
-        default=False, description="Give step rules as `step_rules`, and leave the `k` places to other rules."
+        default=False,
+        description="Give step rules as `step_rules`. Only those that are `early` also compete for the `k` places.",
     )
     exclude: Annotated[list[str], Field(max_length=MAX_EXCLUDED)] | None = Field(
         default=None, description="The ids of rules that the run already has. They are left out."

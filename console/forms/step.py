@@ -43,11 +43,12 @@ class StepDraft:
     match: str = "all"
     # Set while the checks are edited as CEL.
     text: str | None = None
+    early: bool = False
 
     @classmethod
     def posted(cls, data: QueryDict) -> "StepDraft":
         at, tools, then = (str(data.get(f"step_{name}", "")).strip() for name in ("at", "tool", "then"))
-        draft = cls(at, tools, then)
+        draft = cls(at, tools, then, early="step_early" in data)
         if "step_text" in data:
             return replace(draft, text=str(data["step_text"]).replace("\r\n", "\n").strip())
         columns = [map(str.strip, data.getlist(f"check_{name}")) for name in Check._fields]
@@ -59,7 +60,7 @@ class StepDraft:
     def of(cls, step: dict[str, Any]) -> "StepDraft":
         tools = step.get("tool", "")
         draft = cls(step.get("at", "before"), tools if isinstance(tools, str) else ", ".join(tools))
-        return replace(draft, then=step.get("then", "remind"))._saying(step.get("if", ""))
+        return replace(draft, then=step.get("then", "remind"), early="early" in step)._saying(step.get("if", ""))
 
     def _saying(self, expression: str) -> "StepDraft":
         if (found := as_checks(expression)) and len(found[0]) <= MAX_CHECKS:
@@ -75,7 +76,7 @@ class StepDraft:
         """Raises StepError."""
         # The form hides the tool at the finish, and keeps it in case the author goes back.
         tools = [] if self.at == "finish" else [name for name in self.tools.split(",") if name.strip()]
-        moment = validated({"at": self.at, "tool": tools, "then": self.then})
+        moment = validated({"at": self.at, "tool": tools, "then": self.then, "early": self.early})
         if len(self.checks) > MAX_CHECKS:
             raise StepError(f"A step has at most {MAX_CHECKS} checks.")
         for number, check in enumerate(self.checks, 1):

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from django.db.models import Count, Exists, F, OuterRef, Q
+from more_itertools import map_reduce
 
 from extraction.candidates import untouched_candidates
 from extraction.failures.examples import RUNS_CONSIDERED, examples_of
+from extraction.failures.summary import clue_of
 from extraction.llm.config import Limits
 from extraction.llm.plans import Plan, Scope, Shown
-from extraction.llm.policies import plan_policy
+from extraction.llm.policies import plan_instructions, plan_policy
 from extraction.llm.questions import briefing_for, shown_excerpt
-from extraction.llm.reading.calls import Room
+from extraction.llm.reading.calls import MIN_TOKENS_FOR_STEPS, Room
 from extraction.llm.reading.excerpts import corrections_in
 from extraction.llm.reading.passes import FAILURE, FRICTION, REWRITE, SUCCESS, Pass
 from extraction.llm.reading.tokens import count_tokens
@@ -32,6 +34,9 @@ TOKENS_PER_CORRECTION = 500
 MAX_RUNS_PER_CALL = 10
 # A smaller group is read without a success.
 MIN_RUNS_TO_COMPARE = 3
+# With this many such failures in its sample, an agent's instructions are read as a policy.
+WRONG_DECISIONS = ("unwanted_call", "missing_call", "wrong_argument", "handoff", "unusual_call", "skipped_call")
+MIN_WRONG_DECISIONS = 6
 # So many of the newest runs are searched for corrections, or sorted by site.
 SEARCHED_FOR_CORRECTIONS = 200
 SORTED_BY_PLACE = 20_000
@@ -60,14 +65,28 @@ class Backlog:
         """The most valuable first, since the budget may end the extraction early."""
         if self.scope.focus.is_policy:
             return plan_policy(self.project, self.scope.focus, self.limits)
-        failures = self._packed(FAILURE, self._failures())
+        failures = self._packed(FAILURE, failed := self._failures())
         if self.scope.focus.group:
             return failures
         corrected, troubled = self._friction()
         first, later = self._packed(FRICTION, corrected), self._packed(FRICTION, troubled)
         if len(first) == len(later) == 1:
             first, later = self._packed(FRICTION, corrected + troubled), []
-        return [*self._rewrites(), *first, *failures, *self._packed(SUCCESS, self._successes()), *later]
+        successes = self._packed(SUCCESS, self._successes())
+        return [*self._rewrites(), *first, *failures, *successes, *later, *self._instructions(failed)]
+
+    def _instructions(self, failed: list[Trajectory]) -> list[Plan]:
+        """An agent that breaks some of its instructions will break others that no log shows yet."""
+        if not self.scope.is_whole or self.limits.prompt_tokens < MIN_TOKENS_FOR_STEPS:
+            return []
+        # Only the sample counts, so a prompt that differs in each run is not read again with each upload.
+        sampled = Q(pk__in=[run.pk for run in failed]) | Q(Exists(self.readings.filter(kind=FAILURE.kind)))
+        told = self.runs.filter(sampled, prompt__isnull=False).defer("steps_json")[: MAX_RUNS[FAILURE.kind]]
+        breaches = (run for run in told if (clue := clue_of(run)) and clue.kind in WRONG_DECISIONS)
+        runs = max(map_reduce(breaches, _agent_of).values(), key=len, default=[])
+        if len(runs) < MIN_WRONG_DECISIONS:
+            return []
+        return plan_instructions(self.project, runs[0], self.limits, again=self.scope.again)
 
     def _rewrites(self) -> list[Plan]:
         patterns = untouched_candidates(self.project).filter(origin=Origin.MINED, evidence_count__gt=0)

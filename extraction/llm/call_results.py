@@ -14,9 +14,10 @@ from extraction.llm.exchange import Talk
 from extraction.llm.merging import apply_merges
 from extraction.llm.nearby_rules import MIN_SIMILARITY, labelled, reaches, similarity
 from extraction.llm.plans import Focus, Plan
-from extraction.llm.policies import propose_checks
+from extraction.llm.policies import note_policy_read, propose_checks
 from extraction.llm.reading.answers import VERDICTS, Answer, Doubt
 from extraction.llm.reading.calls import Call
+from extraction.llm.reading.checks import step_for_all
 from extraction.llm.reading.passes import MERGE, POLICY, REWRITE
 from extraction.llm.reading.vetting import MAX_WHY_CHARS, Draft, Vetted
 from extraction.miners import MINERS
@@ -41,11 +42,13 @@ def settle_answer(
     if not OpenCall.objects.filter(pk=row.pk, ticket=row.ticket).exists():
         return
     if call.reading is MERGE:
-        extraction.merged += apply_merges(extraction.project, plan, answer.merges)
+        merged, rewritten = apply_merges(extraction.project, plan, answer.merges)
+        extraction.merged += merged
+        extraction.rewritten += rewritten
     elif call.reading is REWRITE:
         extraction.rewritten += sum(_rewrite(extraction, plan.insights[0], each.proposal) for each in vetted.drafts)
     elif call.reading is POLICY:
-        _propose_checks(extraction, talk, call, vetted)
+        _propose_checks(extraction, plan, talk, call, vetted)
     else:
         _propose_rules(extraction, talk, call, vetted)
     extraction.dropped = dict(Counter(extraction.dropped) + vetted.dropped)
@@ -81,11 +84,12 @@ def _propose_rules(extraction: Extraction, talk: Talk, call: Call, vetted: Vette
     vetted.dropped["no_citation"] += proposed.dropped
 
 
-def _propose_checks(extraction: Extraction, talk: Talk, call: Call, vetted: Vetted) -> None:
+def _propose_checks(extraction: Extraction, plan: Plan, talk: Talk, call: Call, vetted: Vetted) -> None:
     project = extraction.project
     checks = [each for each in vetted.drafts if each.proposal.wording.step]
     new = [each.proposal for each in checks if not _twin(project, talk, call, each)]
-    created = propose_checks(project, msgspec.convert(extraction.focus, Focus), new)
+    created = propose_checks(project, plan.focus_in(msgspec.convert(extraction.focus, Focus)), new)
+    note_policy_read(project, call.told)
     extraction.created += created
     extraction.repeated += len(checks) - created
     vetted.dropped["no_check"] += len(vetted.drafts) - len(checks)
@@ -108,7 +112,7 @@ def _improve(project: Project, twin: Insight, draft: Draft) -> bool:
         return False
     # A reviewer who acts at this moment comes first.
     with suppress(Conflict):
-        words = {"trigger": new.trigger, "rule": new.rule, "step": new.step or old.step}
+        words = {"trigger": new.trigger, "rule": new.rule, "step": step_for_all([new.step, old.step])}
         revise_insight(project, Ref.to(twin), old.model_copy(update=words), actor=WORKER)
         # So that the miners leave the new words alone.
         Insight.objects.filter(pk=twin.pk).update(origin=Origin.MODEL)

@@ -9,7 +9,7 @@ from extraction.llm.config import Limits
 from extraction.llm.exchange import Mark, Talk, move
 from extraction.llm.nearby_rules import TWIN_SIMILARITY, known_lines, reaches, rules_near, text_of
 from extraction.llm.plans import Focus, Plan
-from extraction.llm.policies import policy_condition
+from extraction.llm.policies import demands_in, policy_condition
 from extraction.llm.questions import call_of
 from extraction.llm.reading.answers import Answer, BadAnswer, read_answer
 from extraction.llm.reading.calls import Call, Room, repair_prompt
@@ -32,7 +32,8 @@ def progress_of(extraction: Extraction) -> Progress:
 class Conversation:
     def __init__(self, extraction: Extraction, row: OpenCall, limits: Limits) -> None:
         self.extraction, self.row, self.limits, self.project = extraction, row, limits, extraction.project
-        self.plan, self.focus = msgspec.convert(row.plan, Plan), msgspec.convert(extraction.focus, Focus)
+        self.plan = msgspec.convert(row.plan, Plan)
+        self.focus = self.plan.focus_in(msgspec.convert(extraction.focus, Focus))
 
     def begin(self) -> None:
         """As late as can be, so that the prompt lists the rules that earlier calls have found."""
@@ -44,12 +45,11 @@ class Conversation:
             self.row.delete()
             return
         room = Room(PASSES[self.plan.kind], self.limits.prompt_tokens).known_rules
-        texts = [call.told] if call.reading is POLICY else [each.heading["task"] for each in call.excerpts]
+        texts = demands_in(call.told) if call.reading is POLICY else [each.heading["task"] for each in call.excerpts]
         near = rules_near(self.project, texts) if room else []
         # The words that are to be enforced are no twin of their check.
-        known = known_lines(
-            self.project, (each for each in near if each.latest.step or call.reading is not POLICY), room
-        )
+        is_enforcing = call.reading is POLICY and not self.plan.instructions_of
+        known = known_lines(self.project, (each for each in near if each.latest.step or not is_enforcing), room)
         move(self.row, CallState.READY, Talk(prompt=call.prompt([*known.values()]), known=[*known], marks=marks))
 
     def carry_on(self) -> Work:

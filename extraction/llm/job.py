@@ -7,7 +7,7 @@ from itertools import chain
 import msgspec
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from common.errors import NotFound
 from extraction.actions import NO_MODEL, end_extraction, latest_extraction, reopen_extraction, scope_of
@@ -20,6 +20,7 @@ from extraction.llm.exchange import OverBudget, printable
 from extraction.llm.merging import plan_merges
 from extraction.llm.plans import Plan
 from extraction.llm.protocols.failures import TryLater, Unusable
+from extraction.llm.reading.passes import POLICY
 from extraction.llm.sender import Sender
 from extraction.models import CallState, Ending, Extraction, OpenCall, Stage
 from jobs.handlers import JobFailed, RetryLater, Work
@@ -89,7 +90,7 @@ def _advance(extraction: Extraction, limits: Limits, width: int | None = None) -
     calls = extraction.open_calls.order_by("pk")
     while _is_under_way(extraction):
         has_room = calls.exclude(state=CallState.PLANNED).count() < (width or limits.calls_at_once)
-        if has_room and (row := calls.filter(state=CallState.PLANNED).first()):
+        if has_room and (row := _next_call(calls)):
             Conversation(extraction, row, limits).begin()
             yield progress_of(extraction)
         elif calls.exists():
@@ -100,6 +101,13 @@ def _advance(extraction: Extraction, limits: Limits, width: int | None = None) -
             _open(extraction, Stage.MERGING, plan_merges(extraction.project, limits))
         else:
             end_extraction(extraction, Ending.DONE)
+
+
+def _next_call(calls: QuerySet[OpenCall]) -> OpenCall | None:
+    """A policy waits for the runs, so that the model passes over what their rules cover."""
+    row = calls.filter(state=CallState.PLANNED).first()
+    is_early = row and row.plan["kind"] == POLICY.kind and calls.exclude(plan__kind=POLICY.kind).exists()
+    return None if is_early else row
 
 
 def _plan(extraction: Extraction, limits: Limits) -> Work:

@@ -9,7 +9,7 @@ from insights.embedding.meaning import text_vectors
 from insights.embedding.neighbours import nearest
 from insights.embedding.store import project_encoder
 from insights.models import Insight, Status
-from insights.rules.conditions import Facts, condition_keys, matches
+from insights.rules.conditions import Facts, condition_keys, describe_condition, matches
 from insights.rules.wording import Wording
 from teams.models import Project
 
@@ -48,10 +48,16 @@ def known_lines(project: Project, insights: Iterable[Insight], room: int, *, aft
     return lines
 
 
-def known_line(project: Project, insight: Insight, place: int) -> str:
+def known_line(project: Project, insight: Insight, place: int, rule_tokens: int = TOKENS_PER_FIELD) -> str:
     wording, redactor = insight.latest, project.redactor()
-    texts = {"trigger": wording.trigger, "rule": wording.rule, "step": " ".join(map(str, wording.step.values()))}
-    shown = {name: opening(redactor.text(text), TOKENS_PER_FIELD) for name, text in texts.items() if text}
+    step = " ".join(str(wording.step[key]) for key in ("at", "tool", "if") if key in wording.step)
+    texts = {"trigger": wording.trigger, "rule": wording.rule, "step": step}
+    texts["only_for"] = describe_condition(wording.condition) if _is_for_a_place(insight) else ""
+    shown = {
+        name: opening(redactor.text(text), rule_tokens if name == "rule" else TOKENS_PER_FIELD)
+        for name, text in texts.items()
+        if text
+    }
     return as_data({"known": f"K{place + 1}", **shown})
 
 
@@ -66,7 +72,10 @@ def similarity(project: Project, one: Wording, other: Wording) -> float:
 
 def reaches(insight: Insight, contexts: Iterable[dict[str, object]]) -> bool:
     """Another site's rule is no twin, whatever it says."""
-    condition = insight.latest.condition
-    is_place = bool(condition) and condition_keys(condition) <= set(KEYS)
     places = ({key: context[key] for key in KEYS if key in context} for context in contexts)
-    return not is_place or all(matches(condition, Facts("", place)) for place in places)
+    return not _is_for_a_place(insight) or all(matches(insight.latest.condition, Facts("", place)) for place in places)
+
+
+def _is_for_a_place(insight: Insight) -> bool:
+    condition = insight.latest.condition
+    return bool(condition) and condition_keys(condition) <= set(KEYS)

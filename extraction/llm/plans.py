@@ -66,3 +66,8 @@ class Plan(msgspec.Struct, omit_defaults=True):
     insights: list[int] = []
     # Where its part of a policy starts and ends.
     span: tuple[int, int] = (0, 0)
+    # The run whose system prompt that is, if the extraction is about runs and not about that policy.
+    instructions_of: int = 0
+
+    def focus_in(self, extraction: Focus) -> Focus:
+        return Focus(instructions_of=self.instructions_of) if self.instructions_of else extraction

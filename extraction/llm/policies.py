@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
+from common.digests import json_digest
 from common.errors import NotFound, Refusal
 from extraction.grounding import ground
 from extraction.llm.config import Limits
@@ -23,6 +26,8 @@ from trajectories.models import Trajectory
 
 MAX_POLICY_CHARS = 100_000
 PART_TOKENS = 3000
+PARTS_READ_UNASKED = 2
+DEMANDS_LOOKED_UP = 30
 SAMPLED_RUNS = 100
 SAMPLE_TOKENS = 5000
 SAMPLE_CHARS = 900
@@ -55,6 +60,24 @@ def plan_policy(project: Project, focus: Focus, limits: Limits) -> list[Plan]:
         size = part.rfind("\n") + 1 if not is_last and "\n" in part[len(part) // 2 :] else len(part)
         plans.append(Plan(POLICY.kind, span=(start, start := start + size)))
     return plans
+
+
+def plan_instructions(project: Project, run: Trajectory, limits: Limits, *, again: bool) -> list[Plan]:
+    """The opening parts of a failing agent's system prompt, but for those that the model has read word for word."""
+    plans = plan_policy(project, Focus(instructions_of=run.pk), limits)[:PARTS_READ_UNASKED]
+    digests = [json_digest(run.instructions[slice(*plan.span)]) for plan in plans]
+    read = set() if again else set(project.policy_readings.filter(digest__in=digests).values_list("digest", flat=True))
+    unread = (plan for plan, digest in zip(plans, digests, strict=True) if digest not in read)
+    return [msgspec.structs.replace(plan, instructions_of=run.pk) for plan in unread]
+
+
+def note_policy_read(project: Project, part: str) -> None:
+    project.policy_readings.get_or_create(digest=json_digest(part))
+
+
+def demands_in(part: str) -> list[str]:
+    """Its longest lines, by which to look for the rules that already cover it."""
+    return sorted(filter(str.strip, part.splitlines()), key=len)[-DEMANDS_LOOKED_UP:]
 
 
 def policy_call(project: Project, focus: Focus, plan: Plan, room: Room) -> Call:

@@ -26,7 +26,8 @@ def call_of(project: Project, plan: Plan, focus: Focus, limits: Limits) -> Call 
     if room.whole is REWRITE:
         return _rewrite(project, plan.insights[0], room)
     if room.whole is POLICY:
-        return policy_call(project, focus, plan, room)
+        is_gone = plan.instructions_of and not project.trajectories.filter(pk=plan.instructions_of).exists()
+        return None if is_gone else policy_call(project, plan.focus_in(focus), plan, room)
     if room.whole is MERGE:
         return merge_call(project, plan)
     runs = project.trajectories.in_bulk([each.trajectory for each in plan.runs])

@@ -1,5 +1,5 @@
 from extraction.models.failures import Catch, CatchProgress, StoredProfile, StoredSummary
-from extraction.models.llm import CallState, Ending, Extraction, OpenCall, Reading, Rewrite, Stage
+from extraction.models.llm import CallState, Ending, Extraction, OpenCall, PolicyReading, Reading, Rewrite, Stage
 from extraction.models.mining import Alias, StoredBan, StoredFootprint, StoredHabit, StoredObservation
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "Ending",
     "Extraction",
     "OpenCall",
+    "PolicyReading",
     "Reading",
     "Rewrite",
     "Stage",

@@ -153,6 +153,16 @@ class Reading(models.Model):
         constraints = [models.UniqueConstraint(fields=["trajectory", "kind"], name="one_reading_per_pass")]
 
 
+class PolicyReading(models.Model):
+    """The model has read a part of a policy or of a system prompt."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="policy_readings", db_index=False)
+    digest = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_reading_per_policy_part")]
+
+
 class Rewrite(models.Model):
     """The model has been asked to rewrite this mined pattern."""
 

@@ -34,7 +34,8 @@ def describe_moment(step: Mapping[str, Any]) -> str:
 
 
 def describe_step(step: Mapping[str, Any]) -> str:
-    return f"{describe_moment(step)}, if {step['if']}" if "if" in step else describe_moment(step)
+    words = f"{describe_moment(step)}, if {step['if']}" if "if" in step else describe_moment(step)
+    return f"{words} (also given early)" if "early" in step else words
 
 
 def with_values(step: Mapping[str, Any], change: Callable[[str, str, bool], str]) -> dict[str, Any]:

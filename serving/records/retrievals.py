@@ -66,8 +66,9 @@ class Asked(NamedTuple):
 
 def _has_topical_rule(query: Query, choice: Choice) -> bool:
     withheld = choice.enrolment.withheld if choice.enrolment else []
-    rules = [*(rule for rule, _ in choice.selection.served), *withheld]
-    return not all(rule.always or rule.general or (query.steps and rule.step) for rule in rules)
+    rules = [rule for rule, _ in choice.selection.served]
+    rules += [rule for rule in withheld if not (query.steps and rule.step)]
+    return not all(rule.always or rule.general for rule in rules)
 
 
 def _was_cut(choice: Choice) -> bool:

@@ -178,3 +178,16 @@ def test_a_block_is_given_to_a_run_that_had_the_rule_as_text(api, add_insight):
     first = api.post("/insights/query", json=query).json()
     later = api.post("/insights/query", json=query | {"continues": first["retrieval_id"], "renew_steps": True}).json()
     assert [rule["id"] for answer in (first, later) for rule in answer["step_rules"]] == ["wipe", "wipe"]
+
+
+def test_an_early_step_rule_also_comes_when_its_subject_does_and_is_counted_once(project, add_insight, ask, check):
+    add_insight("Do not refund over 100.", id="cap", trigger="A customer wants a refund", step=BLOCK | {"early": True})
+
+    first = ask("Water the plants", steps=True)
+    later = ask(REFUND, steps=True, continues=first["retrieval_id"])
+
+    assert (ids(first["insights"]), ids(first["step_rules"]), ids(later["insights"])) == ([], ["cap"], ["cap"])
+    assert check(**LARGE)["action"] == "block"
+    flush_retrievals()
+    retrieval = project.retrievals.get()
+    assert (ids(retrieval.served), retrieval.unanswered) == (["cap"], False)

@@ -10,7 +10,7 @@ from m2client.steps.history import CALL_FIELDS, History
 from m2client.steps.rules import ACTIONS_AT, At, Then
 from m2client.steps.syntax import Syntax
 
-KEYS = ("at", "tool", "if", "then")
+KEYS = ("at", "tool", "if", "then", "early")
 MAX_TOOLS = 50
 MAX_TOOL_CHARS = 200
 MAX_EXPRESSION_CHARS = 2000
@@ -38,18 +38,20 @@ class StepError(ValueError):
 
 
 def validated(step: Any) -> dict[str, Any]:
-    """The step as it is stored: with `at` and `then`, and with `tool` and `if` only where they narrow it."""
+    """The step as it is stored: with `at` and `then`, and with the other keys only where they say something."""
     if not isinstance(step, dict):
-        raise StepError("a step is a mapping with the keys at, tool, if and then.")
+        raise StepError("a step is a mapping with the keys at, tool, if, then and early.")
     for key in step:
         if key not in KEYS:
-            raise StepError(f"unknown key {key!r}; a step has at, tool, if and then.")
+            raise StepError(f"unknown key {key!r}; a step has at, tool, if, then and early.")
     at: At = _choice(step.get("at"), get_args(At), "at")
     then = _choice(step.get("then") or "remind", get_args(Then), "then")
     if then not in ACTIONS_AT[at]:
         raise StepError(f"a rule at {at!r} can only {' or '.join(ACTIONS_AT[at])}.", "then")
+    if not isinstance(early := step.get("early"), bool | None):
+        raise StepError("must be true or false.", "early")
     stored = {"at": at, "tool": _tools(step.get("tool"), at), "if": _expression(step.get("if"), at), "then": then}
-    return {key: value for key, value in stored.items() if value}
+    return {key: value for key, value in (stored | {"early": early}).items() if value}
 
 
 def _choice(value: Any, choices: tuple[Any, ...], key: str) -> Any:

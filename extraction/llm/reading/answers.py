@@ -44,7 +44,9 @@ class Doubt(_Lenient):
 
 class Merge(_Lenient):
     keep: str
-    same: list[str]
+    same: list[str] = []
+    trigger: str | None = None
+    rule: str | None = None
 
 
 class Answer(BaseModel):
@@ -56,7 +58,8 @@ class Answer(BaseModel):
 def answer_schema(reading: Pass) -> dict[str, Any]:
     text = {"type": "string"}
     if not reading.fields:
-        return _object(merges=_list(_object(keep=text, same=_list(text))))
+        return _object(merges=_list(_object(keep=text, same=_list(text), trigger=text, rule=text)))
+    flag = {"type": "boolean"}
     step = {"at": _choice("before", "after", "error", "finish"), "tool": text, "if": text}
     special = {
         "category": _choice(*reading.categories),
@@ -64,8 +67,8 @@ def answer_schema(reading: Pass) -> dict[str, Any]:
         "reach": _choice("similar", "general"),
         "scope": _choice("here", "anywhere"),
         "examples": _list(text),
-        "step": {"anyOf": [_object(**step, then=_choice("pause", "remind")), {"type": "null"}]},
-        "better": {"type": "boolean"},
+        "step": {"anyOf": [_object(**step, then=_choice("pause", "remind"), early=flag), {"type": "null"}]},
+        "better": flag,
     }
     rules = _list(_object(**{name: special.get(name, text) for name in reading.fields}))
     doubts = _list(_object(run=text, verdict=_choice(*VERDICTS), note=text))

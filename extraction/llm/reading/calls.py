@@ -24,6 +24,8 @@ TAG_TOKENS = 60
 # A smaller prompt has no room to explain steps, and its model would hardly write one.
 MIN_TOKENS_FOR_STEPS = 6000
 MAX_KNOWN_RULES_TOKENS = 1500
+# A policy touches on many subjects.
+POLICY_KNOWN_RULES_TOKENS = 5000
 MAX_BRIEFING_TOKENS = 5000
 
 
@@ -72,6 +74,8 @@ class Room:
 
     @property
     def known_rules(self) -> int:
+        if self.whole is POLICY:
+            return min(self.data // 5, POLICY_KNOWN_RULES_TOKENS)
         return min(self.data // 7, MAX_KNOWN_RULES_TOKENS) if "same_as" in self.whole.fields else 0
 
     @property

@@ -1,5 +1,6 @@
 """The step that a model writes for a rule."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from extraction.llm.reading.values import without_values
@@ -17,7 +18,7 @@ def step_of(written: Any, values: dict[str, str]) -> tuple[dict[str, Any], str]:
         step["tool"] = [name.strip() for name in step["tool"].split(",")]
     holds = written.get("then") in ("pause", "ask", "block") and step["at"] in ("before", "finish")
     try:
-        step = validated(step | {"then": "pause" if holds else "remind"})
+        step = validated(step | {"then": "pause" if holds else "remind", "early": written.get("early") is True})
     except StepError as mistake:
         return {}, str(mistake)
     if not (step.get("tool") or step.get("if")):
@@ -25,3 +26,9 @@ def step_of(written: Any, values: dict[str, str]) -> tuple[dict[str, Any], str]:
     if without_values(step.get("if", ""), values) != step.get("if", ""):
         return {}, "Its expression names a value of one run."
     return step, ""
+
+
+def step_for_all(steps: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The first step, for a rule that replaces several. It stays in the prompt if any of them was there."""
+    first = next(filter(None, steps), {})
+    return first | {"early": True} if first and any(not step or "early" in step for step in steps) else first

@@ -34,7 +34,8 @@ _FIELDS = {
     "quote": "the most telling words of one of those lines, copied exactly.",
     "reach": '"general" if it helps with most tasks, or "similar" if only with tasks like its examples.',
     "scope": '"here" if it is true only of the site or repository of its runs, or else "anywhere".',
-    "examples": "three short, varied requests, as a user would open with, for which the agent needs the rule.",
+    "examples": "five short, varied things that a user might say, at the start or later on, after which the agent "
+    "needs the rule. The rule is served for messages like these.",
     "step": "a check, as described below, or null.",
     "same_as": 'the label of the known rule that already says this, or else "".',
     "better": "true if yours is clearly better than that known rule and should replace it.",
@@ -55,7 +56,7 @@ _WHOLE_RULE = (
 )
 
 CHECK_GUIDE = """\
-A "step" gives the agent the rule at the moment of the mistake, in place of giving it at the start. Write one \
+A "step" gives the agent the rule at the moment of the mistake. Write one \
 wherever the mistake belongs to a tool call or to ending a turn. It is replayed on all stored runs.
 - "at": "before" a call, "after" its result, on its "error", or at the "finish" of each turn. Use "before" for a wrong \
 call. For a call that is left out, use "before" the call that the agent makes instead, such as a hand-off, or else null.
@@ -63,6 +64,9 @@ call. For a call that is left out, use "before" the call that the agent makes in
 - "if": a CEL expression that is true when the mistake is about to happen, or "" to fire at every such call, \
 which suits a mistake that only judgement can tell.
 - "then": "pause" holds the call once, so that the agent reads the rule first. "remind" lets the call go ahead.
+- "early": true also gives the rule as soon as a user's message is like its examples. Without it the agent sees the \
+rule only when the step fires. Use it if the agent could go wrong in words first, by offering, quoting or refusing \
+something, or if the expression cannot catch every case.
 The expression can use: args (the call's arguments); calls (earlier calls, each with tool, args, result, data, error); \
 result and data (only after a call, as text and as JSON); reply (only at the finish); user (the user's last message); \
 task; url; path; commands (a shell call's commands, each a list of words); record(id) (the object with this id in an \
@@ -123,10 +127,10 @@ FAILURE = Pass(
     'where. "expected" lists the calls that the run should have made, and "feedback" says what was wrong; the agent '
     "saw neither. Find the cause of each failure: the decision that went wrong, and the instruction or fact that the "
     "agent overlooked. Write the rules that would prevent these causes in other tasks. State all of the instruction "
-    "that applies, not just the case in the log.",
+    "that applies, not just the case in the log: what is allowed as well as what is not.",
     (*_WHOLE_RULE, "step"),
     FRICTION_CATEGORIES,
-    most_rules=4,
+    most_rules=5,
     takes_doubts=True,
 )
 FRICTION = Pass(
@@ -154,9 +158,10 @@ POLICY = Pass(
     "model-policy",
     "Checks for a written rule",
     "The policy tells the agent what to do in words. Turn each demand that a program could check into a rule with "
-    'a "step", the most harmful to break first. The sample calls show the real tools, arguments and results. Here '
-    '"quote" is the passage of the policy that makes the demand, copied exactly.',
-    ("trigger", "rule", "quote", "step", "same_as"),
+    'a "step", the most harmful to break first. State all of a demand, with its conditions and exceptions. Pass over '
+    "what a known rule already covers, and demands on tone or format. The sample calls show the real tools, arguments "
+    'and results. Here "quote" is the passage of the policy that makes the demand, copied exactly.',
+    ("trigger", "rule", "quote", "examples", "step", "same_as"),
     FRICTION_CATEGORIES,
     most_rules=10,
 )
@@ -174,9 +179,14 @@ REVIEW = Pass(
 MERGE = Pass(
     "model-merge",
     "One candidate for each lesson",
-    "These rules were written apart, so some teach the same lesson. For each such set, name the most complete one as "
-    '"keep" and the others as "same". A rule belongs in "same" only if an agent that follows the kept one has no need '
-    "of it.",
+    "These rules were written apart, so they overlap. Edit them so that each lesson stands in one rule only, since a "
+    "reviewer rejects a rule that repeats part of another. For each set of rules on one lesson, name the best as "
+    '"keep" and the others as "same", and write the "trigger" and "rule" that replace them all: one situation, and one '
+    "to three imperative sentences. If a rule repeats another only in part, joins two lessons, or has a placeholder "
+    'that a reader could not fill in, name it as "keep" with no "same", and write it again without that part. Add no '
+    'new advice, and leave out the rules that are good as they are. A rule with "only_for" is for one place. It may go '
+    'in the "same" of a rule for all places if it adds nothing about its own place. Rules whose "step" is for '
+    "different tools or moments stay apart.",
     (),
     {},
     most_rules=0,

@@ -91,6 +91,7 @@ _READERS: dict[str, Callable[[str], Any]] = {
     "always": _flag,
     "general": _flag,
     "step": _step,
+    "step.early": _flag,
     "enabled": _flag,
     "priority": _priority,
     "expires": read_day,

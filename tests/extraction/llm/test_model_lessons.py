@@ -1,6 +1,7 @@
 """Failure groups, checks with their backtests, tips across sites, twins and policies."""
 
 import json
+from itertools import chain
 
 import pytest
 
@@ -165,6 +166,79 @@ def test_candidates_with_one_lesson_are_merged_at_the_end(model, store, extract,
     merged = project.insights.filter(status="candidate").latest("pk")
     assert project.insights.filter(status="candidate").count() == 2
     assert (merged.origin, merged.kind, merged.evidence_count) == ("model", "model-friction", 2)
+
+
+def tips_and_their_editing(model, store, merges):
+    steps = [{"role": "agent", "tool": "click", "text": "I apply the filter, then sort."}]
+    store(*({"task": s, "steps": steps, "claimed": "success", "context": {"site": s}} for s in ("a.org", "b.org")))
+    tip = {"trigger": "When you filter a list", "steps": ["A1", "B1"], "reach": "general", "scope": "anywhere"}
+    written = rules(
+        rule(rule="Click Apply after you choose a filter.", **tip),
+        rule(rule="Click Apply after you choose a filter, and then check the count of results.", **tip),
+        rule(rule="On a.org, click Apply after you choose a filter.", **tip),
+    )
+    model.will(written, Says(json.dumps({"merges": merges})))
+
+
+def waiting(project):
+    candidates = project.insights.filter(status="candidate").order_by("pk")
+    return [(each.latest.rule, bool(each.latest.condition)) for each in candidates]
+
+
+def test_overlapping_tips_become_one_in_new_words_and_take_in_a_sites_repeat(model, store, extract, project):
+    words = "After you choose a filter, click Apply and check the count."
+    tips_and_their_editing(model, store, [{"keep": "K2", "same": ["K1", "K3"], "rule": words}])
+
+    assert extract()["merged"] == 2
+    assert waiting(project) == [(words, False)]
+
+
+@pytest.mark.parametrize(
+    ("merge", "changes"),
+    [
+        ({"keep": "K2", "rule": "Check the count of results after you apply a filter."}, True),
+        ({"keep": "K2", "rule": "Click Apply after you choose a filter, as on a.org."}, False),
+        ({"keep": "K2", "trigger": "When you edit code", "rule": "Run the linter before each commit."}, False),
+        ({"keep": "K1", "same": ["K2"], "rule": "On a.org, click Apply after each filter."}, False),
+    ],
+)
+def test_editing_may_trim_a_tip_but_not_change_its_subject_or_its_reach(model, store, extract, project, merge, changes):
+    tips_and_their_editing(model, store, [merge])
+
+    assert extract().items() >= {"merged": 0, "rewritten": int(changes)}.items()
+    assert [scoped for _, scoped in waiting(project)] == [False, False, True]
+    assert (merge["rule"] in dict(waiting(project))) == changes
+
+
+def test_a_rule_that_gains_a_check_is_still_given_early(model, shop, extract, project, api):
+    model.will(rules(check(step=None)))
+    extract()
+    model.will(rules(check(same_as="K1")))
+
+    extract(group=api.get("/failures").json()["items"][0]["id"])
+
+    assert project.insights.get().latest.step.items() >= {"if": SHIPPED, "early": True}.items()
+
+
+def test_the_instructions_of_an_agent_that_often_breaks_them_are_read_last_and_once(
+    model, store, extract, project, monkeypatch
+):
+    monkeypatch.setenv("M2_MODEL_CALLS_AT_ONCE", "4")
+    store(*(refund_run(number, "shipped", "failure") for number in range(32)))
+    list(chain(profile_runs(project), group_profiles(project)))
+    fee = {"trigger": "When you charge a fee", "rule": "Charge the fee of 25 euros.", "quote": "The fee is 25 euros."}
+    fee["step"] = {"at": "before", "tool": "refund", "then": "remind", "early": True}
+    model.otherwise = lambda request: rules(check(**fee)) if request.lines("policy") else on_failures(check())(request)
+
+    assert extract()["created"] == 2
+    [asked] = (request for request in model.requests if request.lines("policy"))
+    assert [line["rule"] for line in asked.lines("known")] == [check()["rule"]]
+    assert project.insights.get(kind="model-policy").latest.step == fee["step"]
+
+    store(*(refund_run(number, "shipped", "failure") for number in range(32, 64)))
+    list(chain(profile_runs(project), group_profiles(project)))
+    extract()
+    assert sum(bool(request.lines("policy")) for request in model.requests) == 1
 
 
 @pytest.mark.parametrize("source", ["rule", "instructions_of", "document"])

@@ -35,8 +35,8 @@ def candidates_from(api: httpx.Client, runs: Sequence[Trajectory]) -> list[dict[
     return upload_logs(api, {"runs.jsonl": msgspec.json.Encoder().encode_lines(runs)}) if runs else []
 
 
-def print_routes(server: Installation, runs: Sequence[Trajectory]) -> None:
-    """Each task is asked of a bank that was learned without any run of that task."""
+def print_routes(server: Installation, runs: Sequence[Trajectory], others: Sequence[Trajectory]) -> None:
+    """Each task of `runs` is asked of a bank that was learned from both sets, without any run of that task."""
     tasks = sorted({run.task for run in runs})
     asked = possible = helped = 0
     for fold in range(FOLDS):
@@ -44,7 +44,7 @@ def print_routes(server: Installation, runs: Sequence[Trajectory]) -> None:
         api = server.api(server.create_key(f"routes-{fold}"))
         routes = [
             each
-            for each in candidates_from(api, [run for run in runs if run.task not in unseen])
+            for each in candidates_from(api, [run for run in (*runs, *others) if run.task not in unseen])
             if each["kind"] == "route"
         ]
         for route in routes:
@@ -89,7 +89,7 @@ def main(corpus: Path, development: bool, candidates: Path | None) -> None:
     server = Installation().start()
     try:
         for name, pattern in ALL_SETS.items():
-            found = (each.trajectory for each in read(*sorted(corpus.glob(pattern))))
+            found = [each.trajectory for each in read(*sorted(corpus.glob(pattern)))]
             runs = [run for run in found if is_held_out(run) != development]
             api = server.api(server.create_key(name.replace("_", "-")))
             for each in candidates_from(api, runs):
@@ -97,7 +97,7 @@ def main(corpus: Path, development: bool, candidates: Path | None) -> None:
                 given.append(verdicts.get(hashed, "unlabelled"))
                 lines += [f"\n## {len(given)}. {name} {hashed} {each['kind']}\n", *described(api, each)]
             if name == "browser_use":
-                print_routes(server, runs)
+                print_routes(server, runs, [] if development else [run for run in found if not is_held_out(run)])
     finally:
         server.remove()
     usable, harmful, unlabelled = map(given.count, ("usable", "harmful", "unlabelled"))

@@ -14,7 +14,7 @@ from extraction.miners.shape import Lesson, Observation, lesson_signature
 from extraction.miners.trials import success_rate
 from extraction.models import StoredHabit, StoredObservation
 from extraction.proposing import Proposed, propose
-from extraction.withdrawals import bring_back_candidates, withdraw_candidates
+from extraction.withdrawals import bring_back_candidates, note_named_lessons, withdraw_candidates
 from insights.models import Status
 from jobs.handlers import Progress, Work
 from teams.models import Project
@@ -53,6 +53,7 @@ def _conclude(
     """Yields between batches."""
     proposals = []
     concluded = set()
+    named = {}
     overflowing: dict[str, list[Lesson]] = {}
     for key, window in _windows(stored, list(keys)):
         usual, lessons = usual_success(window[-1].agent), []
@@ -65,10 +66,13 @@ def _conclude(
             concluded.add(key)
         _store_habits(project, key, lessons)
         store_bans(project, key, lessons)
+        # A habit's test is repeated at each upload, and its candidate would come and go.
+        named |= {lesson_signature(key, each.name): key for each in lessons if each.name and not each.habit}
         if len(window) == WINDOW:
             overflowing[key] = lessons
     signatures = {each.signature for each in proposals}
-    withdraw_candidates(project, concluded - signatures)
+    note_named_lessons(project, named)
+    withdraw_candidates(project, concluded, but=signatures)
     bring_back_candidates(project, signatures)
     yield propose(project, proposals, compare=compare)
     for key, lessons in overflowing.items():

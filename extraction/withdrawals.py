@@ -1,10 +1,11 @@
 """Takes a mined candidate out of the queue while the runs do not bear it out. A person's decision always stands."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Set
 
 from django.db.models import Q, QuerySet
 
 from extraction.candidates import untouched_candidates
+from extraction.models import NamedLesson
 from insights.actions.deciding import Ref
 from insights.actions.publishing import locked_bank
 from insights.actions.reviewing import reject_insights, restore_insights
@@ -15,7 +16,15 @@ from teams.models import Project
 REASON = "Withdrawn by the miners, because the runs no longer bear it out."
 
 
-def withdraw_candidates(project: Project, signatures: Collection[str]) -> None:
+def note_named_lessons(project: Project, keys_by_signature: Mapping[str, str]) -> None:
+    rows = (NamedLesson(project=project, key=key, signature=each) for each, key in keys_by_signature.items())
+    NamedLesson.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def withdraw_candidates(project: Project, keys: Set[str], *, but: Set[str] = frozenset()) -> None:
+    """Those of all the keys' lessons, but for these signatures."""
+    named = NamedLesson.objects.filter(project=project, key__in=keys).values_list("signature", flat=True)
+    signatures = {*keys, *named} - but
     undecided = Q(last_decision=None) | Q(last_decision__actor=WORKER.name)
     unfounded = _with_signature(untouched_candidates(project), signatures).filter(undecided, origin=Origin.MINED)
     if unfounded.exists():

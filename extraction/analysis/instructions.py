@@ -53,6 +53,7 @@ _OF_THE_MOMENT = re.compile(
     re.I,
 )
 _PERSONAL = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
+_CONVENTION = "Follow the team's convention: "
 _REWORDINGS = [
     (re.compile(said, re.I), rule)
     for said, rule in (
@@ -60,7 +61,7 @@ _REWORDINGS = [
         (r"^i don.t (?:want|like) ", "Avoid "),
         (r"^i prefer ", "Prefer "),
         (r"^don.t ", "Do not "),
-        (r"^(?=(?:[^,]{3,60},? )?we )(?!(?:always|never|do not|use) )", "Follow the team's convention: "),
+        (r"^(?=(?:[^,]{3,60},? )?we )(?!(?:always|never|do not|use) )", _CONVENTION),
         (r"^(?!(?:always|never|do not|use) )(?=[^,]{3,60} (?:must|should) )", "Keep to this: "),
         (r"\bmy\b", "the user's"),
         (r"(?<= )me\b(?![./-]\w)", "the user"),
@@ -114,7 +115,9 @@ def lasting_instructions(
             is_sure = found[-1].is_sure or bool(is_lasting)
             found[-1] = Instruction(previous, f"{found[-1].rule} {rule}", is_sure)
         elif is_lasting or _PREFERENCE.match(said):
-            if _POINTS_BACK.search(said) and len(previous.split()) >= MIN_WORDS:
+            # A convention that follows an objection is the reason for it, and says little alone.
+            is_reason = message.is_correction and not found and rule.startswith(_CONVENTION)
+            if (is_reason or _POINTS_BACK.search(said)) and len(previous.split()) >= MIN_WORDS:
                 rule = f"{rule[:-1]} (the user had said: “{previous.rstrip('.!')}”)."
             elif _POINTS_BACK.search(said) and len(said.split()) <= MIN_WORDS + 1:
                 continue

@@ -2,6 +2,7 @@
 
 import re
 
+from extraction.analysis.actions import element_of
 from extraction.analysis.arguments import values_by_name
 from insights.rules.text import clean_text
 from m2client.trajectory import Step
@@ -28,7 +29,7 @@ def verbatim_quote(step: Step, quote: str) -> str:
         return (step.observation.strip() or step.text.strip() or step.tool)[:OPENING_CHARS].partition("\n")[0]
     if quote in step.observation or quote in step.text:
         return quote
-    arguments = [step.arguments] if isinstance(step.arguments, str) else []
+    arguments = [step.arguments if isinstance(step.arguments, str) else element_of(step)]
     arguments += [value for values in values_by_name(step.arguments).values() for value in values]
     return quote if any(quote in value for value in arguments) else ""
 

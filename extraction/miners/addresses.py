@@ -12,7 +12,7 @@ from extraction.miners.trials import Trial
 from trajectories.formats.parts.pages import ADDRESS, site_of
 
 KIND = "address"
-VERSION = 1
+VERSION = 2
 MAX_ADDRESSES = 20
 MIN_VALUE_CHARS = 3
 MAX_VALUES = 5
@@ -76,6 +76,9 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
     known = [
         f"`{value}`" for value in commonest(used, share=MIN_RUNS / len(tasks), limit=MAX_VALUES) if value.isalpha()
     ]
+    # With no folder before it and no example, a reader cannot tell what the name stands for.
+    if not known and not re.search(r"[A-Za-z]", address.replace("{name}", "")):
+        return
     such_as = f" (such as {listed(known, 'or')})" if known else ""
     id_from = " Take `{id}` from the address of the item that the task is about." * ("{id}" in address)
     yield Lesson(

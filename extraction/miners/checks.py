@@ -15,7 +15,7 @@ from extraction.miners.trials import Trial
 from extraction.proposal import Citation
 
 KIND = "check"
-VERSION = 2
+VERSION = 3
 MAX_FIXES = 6
 MAX_FINDINGS = 30
 # A finding is a cause only if runs fixed it this many times as often as they passed with it in place.
@@ -103,7 +103,8 @@ def _cause(observations: Sequence[Observation], trigger: str, check: Action, fix
     finding = causes[0].rstrip(".")
     yield Lesson(
         f"{trigger}, and another check shows “{finding}”",
-        f"If {trigger} and another check shows “{finding}”, {instruction_for(fix, observations)}, then repeat {check}.",
+        f"If {trigger} and another check shows “{finding}”, make sure that this is a fault in the case at hand. "
+        f"If it is, {instruction_for(fix, observations)}, then repeat {check}.",
         "domain-approach",
         f"{counted(counts[causes[0], fix], 'run')} saw both and did this before the check passed.",
         name=str(fix),

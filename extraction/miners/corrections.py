@@ -17,7 +17,7 @@ from insights.rules.sameness import gist
 from insights.rules.topics import topic_of
 
 KIND = "correction"
-VERSION = 4
+VERSION = 5
 # How far back the step that the user objects to is looked for.
 RECENT_STEPS = 12
 ANY_TASK = "In any task"

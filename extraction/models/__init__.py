@@ -1,6 +1,6 @@
 from extraction.models.failures import Catch, CatchProgress, StoredProfile, StoredSummary
 from extraction.models.llm import CallState, Ending, Extraction, OpenCall, PolicyReading, Reading, Rewrite, Stage
-from extraction.models.mining import Alias, StoredBan, StoredFootprint, StoredHabit, StoredObservation
+from extraction.models.mining import Alias, NamedLesson, StoredBan, StoredFootprint, StoredHabit, StoredObservation
 
 __all__ = [
     "Alias",
@@ -9,6 +9,7 @@ __all__ = [
     "CatchProgress",
     "Ending",
     "Extraction",
+    "NamedLesson",
     "OpenCall",
     "PolicyReading",
     "Reading",

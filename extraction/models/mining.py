@@ -68,3 +68,14 @@ class Alias(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "signature"], name="one_alias_per_signature")]
+
+
+class NamedLesson(models.Model):
+    """One of several lessons that a key has given, so that it can be withdrawn when the key no longer gives it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=64)
+    signature = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key", "signature"], name="one_row_per_lesson")]

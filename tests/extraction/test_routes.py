@@ -1,4 +1,4 @@
-from tests.extraction.runs import call, rules, run
+from tests.extraction.runs import call, log, rules, run
 
 HOME = "https://club.example/"
 
@@ -17,9 +17,44 @@ def test_a_route_has_a_placeholder_for_the_task_s_own_part_and_no_wrong_turn():
     [rule] = rules([profile_change("nickname"), profile_change("motto", click('a.menu "News"'))])
 
     assert rule.endswith(
-        "“Settings”, then “Profile”, then the field or item that the task is about, then “Save changes”."
+        "“Settings”, then “Profile”, then the field or action that the task is about. "
+        "If the page has “Save changes”, finish with that."
     )
     assert "club.example" in rule
+
+
+def visit(*labels, task):
+    pages = [click(f'a.m{place} "{label}"', str(place)) for place, label in enumerate(labels)]
+    return run(*pages, click("div.switch", "end"), task=task, outcome="success")
+
+
+def test_routes_branch_where_tasks_part_and_keep_the_places_that_the_tasks_name():
+    runs = [
+        visit("Options", "Mail", "Sounds", task="Mute the mail sounds"),
+        visit("Options", "Mail", "Signature", task="Hide the mail signature"),
+        visit("Options", "Billing", task="Stop paper billing"),
+        visit("Options", "Privacy", task="Raise my privacy"),
+        visit("Options", "Chess club", task="Leave 'Chess club'"),
+    ]
+
+    deep, shallow = sorted(rules(runs), key=lambda rule: "Billing" in rule)
+
+    assert deep.endswith(
+        "“Options”, then “Mail”, then the part that the task is about, such as “Signature” or “Sounds”."
+    )
+    assert shallow.endswith("“Options”, then the part that the task is about, such as “Billing” or “Privacy”.")
+
+
+def test_a_way_that_the_tasks_spell_out_gives_no_route():
+    assert rules([visit("Options", task=f"Under Options, turn off {name}") for name in ("sounds", "news")]) == []
+
+
+def test_a_branch_that_later_runs_show_to_fail_leaves_the_queue(upload, project):
+    upload(log(profile_change("nickname"), profile_change("motto"), *(visit(task=f"Look {n}") for n in range(9))))
+    assert project.insights.get(kind="route").status == "candidate"
+
+    upload(log(*(profile_change(name, outcome="failure") for name in ("city", "street", "phone"))))
+    assert project.insights.get(kind="route").status == "rejected"
 
 
 def test_one_task_tried_twice_or_failed_runs_give_no_route():
@@ -59,6 +94,15 @@ def test_an_address_keeps_its_pattern_and_loses_its_values_and_tokens():
 
     assert "`/find?q={q}&view=list`" in rule
     assert "chess" not in rule
+
+
+def test_an_address_that_is_only_a_name_says_too_little():
+    def opening(folder):
+        pages = ("chess", "rowing")
+        return [run(call("read", state=HOME + folder + each), task=f"Open {each}", outcome="success") for each in pages]
+
+    assert rules(opening("#/")) == []
+    assert "`/clubs/{name}`" in rules(opening("clubs/"))[0]
 
 
 def test_a_route_through_tools_says_where_each_argument_comes_from():

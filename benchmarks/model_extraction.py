@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import click
@@ -43,10 +44,10 @@ class Project:
     key: str
     api: httpx.Client
 
-    def extract(self, command: str, jobs: int, *focus: str, after: int = 0) -> dict[str, Any]:
-        """Unless more than `after` extractions are already done. It gives the latest, with the cost of them all."""
-        if sum(each["state"] == "done" for each in self.api.get("/extractions").json()["items"]) <= after:
-            options = [f"--command={command}", f"--jobs={jobs}", f"--timeout={ANSWER_SECONDS}", *focus]
+    def extract(self, command: str, jobs: int) -> dict[str, Any]:
+        """Unless an extraction is already done. It gives the latest, with the cost of them all."""
+        if not any(each["state"] == "done" for each in self.api.get("/extractions").json()["items"]):
+            options = [f"--command={command}", f"--jobs={jobs}", f"--timeout={ANSWER_SECONDS}"]
             environment = self.server.environment() | {"M2_URL": self.server.url, "M2_API_KEY": self.key}
             subprocess.run([sys.executable, "-m", "m2client", "extract", *options], env=environment, check=True)
         extractions = self.api.get("/extractions").json()["items"]
@@ -131,11 +132,12 @@ def cost(command: str, folder: Path, jobs: int) -> None:
 
 
 @part
-def held_out(command: str, folder: Path, jobs: int) -> None:
+@click.option("--development", is_flag=True, help="Swap the halves, to replay the runs that the prompts were tried on.")
+def held_out(command: str, folder: Path, jobs: int, development: bool) -> None:
     """Learn from half of the airline tasks, and replay failed runs of the other half with the real client."""
     runs = runs_in("tau_bench")
     tasks = sorted({run.context["task_id"] for run in runs}, key=hashed)
-    learned = set(tasks[: len(tasks) // 2])
+    learned = set(tasks[: len(tasks) // 2] if development else tasks[len(tasks) // 2 :])
     failed = [run for run in runs if run.context["task_id"] not in learned and run.outcome == "failure"]
     # One run of each task before a second of any.
     turns = {run.id: sum(each.context == run.context for each in failed[:place]) for place, run in enumerate(failed)}
@@ -144,13 +146,9 @@ def held_out(command: str, folder: Path, jobs: int) -> None:
         print_extraction(project.extract(command, jobs), rules := project.approve_all())
         client = Client(project.server.url, project.key, timeout=60, strict=True, folder=project.server.folder)
         (folder / "held-out.md").write_text(judging.held_out_file(client, rules, judged))
-        # Then "Make this enforceable" on the agent's system prompt.
-        any_run = project.api.get("/trajectories").json()["items"][0]["id"]
-        checks = project.extract(command, jobs, f"--instructions-of={any_run}", after=1)
-        print_extraction(checks, rules := project.approve_all())
-        (folder / "held-out-with-policy.md").write_text(judging.held_out_file(client, rules, judged))
-    print(f"{len(judged)} runs to judge are in {folder}, in held-out.md and held-out-with-policy.md")
-    print(f"The labels of the second go into {judging.POLICY_RUN_LABELS}")
+        given = [judging.rules_given(client, run) for run in judged]
+    print(f"Of {len(rules)} rules, a run got {median(given):g} at the median and {max(given)} at most")
+    print(f"{len(judged)} runs to judge are in {folder / 'held-out.md'}")
 
 
 @part
@@ -185,8 +183,6 @@ def verdicts() -> None:
     print(
         f"Without the runs that are wrongly labelled: {share(counts['addressed'], len(runs) - counts['label-error'])}"
     )
-    with_policy = [row["label"] for row in labels(judging.POLICY_RUN_LABELS)]
-    print(f"With the checks made from the policy too: {share(with_policy.count('addressed'), len(with_policy))}")
     for row in runs:
         if row["label"] != "addressed":
             print(f"- {row['run']}, {row['label']}: {row['reason']}")

@@ -11,7 +11,6 @@ from m2client import Client
 from m2client.trajectory import Trajectory
 
 RUN_LABELS = "model_runs.tsv"
-POLICY_RUN_LABELS = "model_runs_with_policy.tsv"
 CANDIDATE_LABELS = "model_candidates.tsv"
 RESULT_CHARS = 900
 QUOTES = 4
@@ -54,9 +53,15 @@ def held_out_file(client: Client, rules: Sequence[Rule], runs: Sequence[Trajecto
     return "\n".join(lines) + "\n"
 
 
+def rules_given(client: Client, run: Trajectory) -> int:
+    """Serving every rule to every run would also put the right one before the mistake."""
+    lines = (line for line in _replayed(client, run, {}) if line.startswith(">>"))
+    return len({name for line in lines for name in line.partition("): ")[2].split(", ")})
+
+
 def _replayed(client: Client, run: Trajectory, names: dict[str, str]) -> Iterator[str]:
     def reached(when: str, answer: Any) -> list[str]:
-        given = ", ".join(names[each.id] for each in answer.insights)
+        given = ", ".join(names.get(each.id, each.id) for each in answer.insights)
         return [f">> {when} ({getattr(answer, 'action', 'served')}): {given}"] if given else []
 
     live = client.start(run.task, run.context)

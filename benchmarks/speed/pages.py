@@ -29,7 +29,8 @@ from tests.support.services import Postgres, Redis
 REPEATS = 9
 CANDIDATES = 200
 QUERIES = 1000
-SHORT_RUN, LONG_RUN = 30, 20_000
+# The short one fills a page too.
+SHORT_RUN, LONG_RUN = 100, 20_000
 PASSWORD = "an invented password"
 
 

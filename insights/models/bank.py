@@ -98,9 +98,14 @@ class Insight(models.Model):
         indexes = [
             models.Index(fields=["project", "skips", "-value", "id"], condition=models.Q(pending=True), name="queue"),
             models.Index(
-                fields=["project", "kind", "status", "skips", "pending"],
+                fields=["project", "kind", "status", "skips", "origin", "pending", "id"],
                 condition=models.Q(pending=True),
                 name="queue_counts",
+            ),
+            models.Index(
+                fields=["project", "origin", "status", "-value", "id", "pending"],
+                condition=models.Q(pending=True),
+                name="queue_by_origin",
             ),
             models.Index(
                 fields=["project"], condition=models.Q(pending=True) & ~models.Q(flags=[]), name="queue_flagged"

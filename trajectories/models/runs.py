@@ -1,3 +1,4 @@
+import re
 import uuid
 from functools import cached_property
 from itertools import takewhile
@@ -13,6 +14,7 @@ from teams.fields import JSONTextField
 from teams.models import Project, new_salt
 
 _steps_decoder = msgspec.json.Decoder(list[native.Step])
+_OPENS_WITH_SYSTEM = re.compile(r'\[\{"role":"system"')
 
 # An id may be too long for an index. The length is written out, since SQLite matches no index to a parameter.
 INDEXED_ID_CHARS = 200
@@ -190,7 +192,10 @@ class Trajectory(models.Model):
     @cached_property
     def instructions(self) -> str:
         """The system prompt. A run stored before prompts were kept apart may still open with it."""
-        return self.prompt.text if self.prompt else opening_prompt(self.steps)
+        if self.prompt:
+            return self.prompt.text
+        # A long run is not decoded only to learn that it has none.
+        return opening_prompt(self.steps) if _OPENS_WITH_SYSTEM.match(self.steps_json) else ""
 
     @cached_property
     def tools(self) -> list[dict[str, Any]]:

@@ -18,8 +18,8 @@ from m2client.redaction.personal import CARDS, CONTACTS, digits_of, is_card_numb
 from m2client.redaction.scanner import Scanner
 from m2client.trajectory import Trajectory
 
-# A placeholder can uncover a word boundary, and with it a secret that was glued to the one before.
 RUN_FIELDS = ("id", "task", "context", "feedback", "expected", "instructions", "tools")
+# A placeholder can uncover a word boundary, and with it a secret that was glued to the one before.
 MAX_PASSES = 4
 SHORTEST_SECRET = 6
 

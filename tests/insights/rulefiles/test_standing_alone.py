@@ -21,6 +21,7 @@ ITEMS = ["Rotate the keys", "Drop a table"]
         "These are forbidden.",
         "Under no circumstances:",
         "**Ask first**",
+        "## Only when explicitly asked",
         "## Things you must never do",
         "## Always\n### 🚫 Git",
         "## Never\n### Requires approval",

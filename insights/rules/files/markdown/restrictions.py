@@ -17,7 +17,7 @@ _ASKS = re.compile(
     r"\b(?:(?:ask|check|confirm)(?: \w+){0,3} (?:first|before)|(?:check|confirm) with|(?:when to|stop and|always) ask"
     rf"|(?:requir\w+|need\w*|with|without|get|seek|after|ask for)(?: [\w']+){{0,3}} {_CONSENT}"
     rf"|{_CONSENT} (?:is )?(?:required|needed|first)"
-    r"|(?:unless|only (?:if|when))(?: \w+){{0,3}} (?:asked|asks|told|requested))\b"
+    r"|(?:unless|only (?:if|when))(?: \w+){0,3} (?:asked|asks|told|requested))\b"
     r"|^\W*ask\W*$",
     re.IGNORECASE,
 )

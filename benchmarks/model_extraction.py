@@ -152,10 +152,11 @@ def held_out(command: str, folder: Path, jobs: int, development: bool) -> None:
 
 
 @part
-def web(command: str, folder: Path, jobs: int) -> None:
+@click.option("--development", is_flag=True, help="Use the runs that the prompts were tried on.")
+def web(command: str, folder: Path, jobs: int, development: bool) -> None:
     """Tips from Online-Mind2Web runs, and whether one site's rule reaches another site."""
     everything = runs_in("online_mind2web")
-    with project_with(everything[:WEB_RUNS], folder / "web") as project:
+    with project_with(everything[:WEB_RUNS] if development else everything[-WEB_RUNS:], folder / "web") as project:
         print_extraction(project.extract(command, jobs), rules := project.approve_all())
         evidence = {each["id"]: judging.evidence_of(project.api, each["id"]) for each in rules}
         sites = {id: {site for site, _ in quotes} for id, quotes in evidence.items()}

@@ -1,6 +1,7 @@
 """Our server against itself: restarting, recording, sharing the machine with an upload, and ten times the rules."""
 
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -57,6 +58,7 @@ def _restart(report: Report, size: int, server: Installation) -> None:
 
 def _copy(server: Installation, copy: Installation) -> Path:
     copy.data_dir.mkdir()
+    shutil.copy(server.data_dir / "secret_key", copy.data_dir)
     path = copy.data_dir / "m2.sqlite3"
     with closing(sqlite3.connect(server.data_dir / path.name)) as source, closing(sqlite3.connect(path)) as target:
         source.backup(target)

@@ -94,7 +94,7 @@ def _multiply_bank(path: Path) -> None:
     """Copies each rule, its vector mixed with two others'. Encoding them all would add a quarter of an hour."""
     dice = np.random.default_rng(0)
     with closing(sqlite3.connect(path)) as database, database:
-        stored = b"".join(row[0] for row in database.execute("SELECT vector FROM embedding_embedding"))
+        stored = b"".join(row[0] for row in database.execute("SELECT vector FROM insights_embedding"))
         vectors = np.frombuffer(stored, ">f2").astype(np.float32).reshape(-1, 384)
 
         def mixed(vector: bytes) -> bytes:
@@ -103,7 +103,7 @@ def _multiply_bank(path: Path) -> None:
 
         database.create_function("mixed", 1, mixed)
         step = 10**7
-        for table in ("insights_insight", "insights_revision", "insights_publication", "embedding_embedding"):
+        for table in ("insights_insight", "insights_revision", "insights_publication", "insights_embedding"):
             columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
             for copy in range(1, TIMES_LARGER):
                 special = {

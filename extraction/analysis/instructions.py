@@ -53,7 +53,6 @@ _OF_THE_MOMENT = re.compile(
     re.I,
 )
 _PERSONAL = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
-_CONVENTION = "Follow the team's convention: "
 _REWORDINGS = [
     (re.compile(said, re.I), rule)
     for said, rule in (
@@ -61,7 +60,7 @@ _REWORDINGS = [
         (r"^i don.t (?:want|like) ", "Avoid "),
         (r"^i prefer ", "Prefer "),
         (r"^don.t ", "Do not "),
-        (r"^(?=(?:[^,]{3,60},? )?we )(?!(?:always|never|do not|use) )", _CONVENTION),
+        (r"^(?=(?:[^,]{3,60},? )?we )(?!(?:always|never|do not|use) )", "Follow the team's convention: "),
         (r"^(?!(?:always|never|do not|use) )(?=[^,]{3,60} (?:must|should) )", "Keep to this: "),
         (r"\bmy\b", "the user's"),
         (r"(?<= )me\b(?![./-]\w)", "the user"),
@@ -89,7 +88,7 @@ def lasting_instructions(
     if not (_MAY_INSTRUCT.search(text.lower()) or message.is_correction or reacts):
         return []
     found: list[Instruction] = []
-    sentences = [sentence.strip() for sentence in _SENTENCE.findall(text.partition("```")[0])]
+    sentences = filter(None, map(str.strip, _SENTENCE.findall(text.partition("```")[0])))
     for previous, sentence in pairwise(["", *sentences]):
         said, for_good = _FROM_NOW_ON.subn("", _SWEARING.sub("", _LEAD_IN.sub("", sentence.strip(" (-*"))))
         said, said_last = _FOR_GOOD_AT_THE_END.subn("", _LEAD_IN.sub("", said))
@@ -115,9 +114,8 @@ def lasting_instructions(
             is_sure = found[-1].is_sure or bool(is_lasting)
             found[-1] = Instruction(previous, f"{found[-1].rule} {rule}", is_sure)
         elif is_lasting or _PREFERENCE.match(said):
-            # A convention that follows an objection is the reason for it, and says little alone.
-            is_reason = message.is_correction and not found and rule.startswith(_CONVENTION)
-            if (is_reason or _POINTS_BACK.search(said)) and len(previous.split()) >= MIN_WORDS:
+            # An aside in brackets leans on the sentence before it, as a pronoun does.
+            if (f"({sentence}" in text or _POINTS_BACK.search(said)) and len(previous.split()) >= MIN_WORDS:
                 rule = f"{rule[:-1]} (the user had said: “{previous.rstrip('.!')}”)."
             elif _POINTS_BACK.search(said) and len(said.split()) <= MIN_WORDS + 1:
                 continue

@@ -81,9 +81,10 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
         return
     such_as = f" (such as {listed(known, 'or')})" if known else ""
     id_from = " Take `{id}` from the address of the item that the task is about." * ("{id}" in address)
+    page = next((f"a “{word}” page" for word in reversed(facts["path"].split("/")) if word.isalpha()), "a page")
     yield Lesson(
-        f"Looking for a page on {facts['host']}",
-        f"On {facts['host']}, you can open `{address}` directly instead of clicking your way there. "
+        f"Looking for {page} on {facts['host']}",
+        f"To reach {page} on {facts['host']}, you can open `{address}` directly instead of clicking your way there. "
         f"Fill in {listed([f'`{{{name}}}`' for name in names])} from the task{such_as}.{id_from} "
         "Check that the page is the one you need.",
         "navigation",

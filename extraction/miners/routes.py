@@ -156,6 +156,9 @@ def _lesson(route: Route, tasks: list[Observation], runs: list[Observation]) -> 
     host = tasks[0].facts["host"]
     share = max(TOPIC_SHARE, MIN_RUNS / len(tasks))
     topic = commonest([each.facts["topic"] for each in tasks], share=share, limit=MAX_TOPIC_WORDS)
+    # It would only say to use a control when that control is needed.
+    if len(said) <= 2 and len(route) == 1 and len(ways_on) < MIN_RUNS and not topic:
+        return
     about = f"about {listed([f'“{word}”' for word in topic])}" if topic else f"that needs “{route[-1]}”"
     ending = f" If the page has {_choices(saves)}, finish with that." if saves else ""
     yield Lesson(

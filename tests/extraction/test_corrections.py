@@ -25,6 +25,11 @@ def coding(*said):
             "You forgot the changelog. Always update it with the code.",
             "Always update it with the code (the user had said: “You forgot the changelog”).",
         ),
+        (
+            "No, plain SQL is fine for reports. (We use the ORM for writes)",
+            "Follow the team's convention: We use the ORM for writes "
+            "(the user had said: “No, plain SQL is fine for reports”).",
+        ),
         ("Looks good. Don't add docstrings to private helpers.", "Do not add docstrings to private helpers."),
         ("No, raise exceptions, not error codes", "Raise exceptions, not error codes."),
         ("wtf, use named exports, no default exports", "Use named exports, no default exports."),

@@ -45,6 +45,10 @@ def test_routes_branch_where_tasks_part_and_keep_the_places_that_the_tasks_name(
     assert shallow.endswith("“Options”, then the part that the task is about, such as “Billing” or “Privacy”.")
 
 
+def test_one_control_is_no_route_for_tasks_that_have_nothing_in_common():
+    assert rules([visit("Options", task=task) for task in ("Mute sounds", "Hide avatars")]) == []
+
+
 def test_a_way_that_the_tasks_spell_out_gives_no_route():
     assert rules([visit("Options", task=f"Under Options, turn off {name}") for name in ("sounds", "news")]) == []
 
@@ -65,7 +69,7 @@ def test_one_task_tried_twice_or_failed_runs_give_no_route():
 def test_a_control_that_the_tasks_chose_is_no_part_of_a_route():
     steps = [click('a "Members"'), click('button "Delete"', "members")]
 
-    [rule] = rules([run(*steps, task=f"Delete {name}", outcome="success") for name in ("Ada", "Bo")])
+    [rule] = rules([run(*steps, task=f"Delete the account of {name}", outcome="success") for name in ("Ada", "Bo")])
 
     assert "Delete" not in rule
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from itertools import islice
 
 from common.errors import NotFound, Refusal
 from insights.embedding.encoders import Vectors
@@ -77,6 +78,8 @@ def choose(bank: LoadedBank, query: Query, *, in_experiments: bool = False, retr
     if excluded:
         held = bank.index.named(release, excluded)
         always = [rule for rule in always if rule.id not in excluded]
+        # Or each turn would bring the next k, and a few turns would bring the whole bank, whatever they were about.
+        ranked = islice(ranked, query.k) if query.continues else ranked
         ranked = (each for each in ranked if each[0].id not in excluded)
     selection = select(
         always, ranked, k=query.k, superseders=audience.superseders, max_tokens=query.max_tokens, held=held

@@ -70,7 +70,8 @@ class Query(RunningCaller):
     continues: UUID | None = Field(
         default=None,
         description="For a later turn, the run's `retrieval_id`. The rules are added to that retrieval, so the run is "
-        "counted once and stays on its side of an experiment. No `step_rules` are given again.",
+        "counted once and stays on its side of an experiment. Rules in `exclude` keep their places among the `k`, and "
+        "no `step_rules` are given again.",
     )
     renew_steps: bool = Field(default=False, description="With `continues`, give the `step_rules` as they now stand.")
     explain: bool | Annotated[list[str], Field(max_length=MAX_EXPLAINED)] | None = Field(

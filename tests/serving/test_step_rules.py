@@ -191,3 +191,13 @@ def test_an_early_step_rule_also_comes_when_its_subject_does_and_is_counted_once
     flush_retrievals()
     retrieval = project.retrievals.get()
     assert (ids(retrieval.served), retrieval.unanswered) == (["cap"], False)
+
+
+def test_a_later_turn_on_the_same_subject_brings_no_weaker_rules(add_insight, ask):
+    add_insight("Look up the order before a refund.", id="best", trigger="A customer wants a refund for an order")
+    add_insight("Read out the order's number.", id="next", trigger="A customer asks about an order")
+    first = ask(REFUND, k=1)
+
+    assert ids(first["insights"]) == ["best"]
+    assert ids(ask(REFUND, k=1, exclude=["best"])["insights"]) == ["next"]
+    assert ask(REFUND, k=1, exclude=["best"], continues=first["retrieval_id"])["insights"] == []

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from common.errors import Conflict, Refusal
 from extraction.candidates import untouched_candidates
 from extraction.llm.config import Limits
-from extraction.llm.nearby_rules import MIN_SIMILARITY, known_line, labelled, similarity, text_of
+from extraction.llm.nearby_rules import known_line, labelled, similarity, text_of
 from extraction.llm.plans import Plan
 from extraction.llm.reading.answers import Merge
 from extraction.llm.reading.calls import Call, Room
@@ -33,6 +33,8 @@ from teams.models import Project
 MAX_COMPARED = 120
 # Rules that are less alike are neither shown nor merged.
 SAME_TOPIC = 0.35
+# New words that are less like the old ones teach something else.
+SAME_LESSON = 0.5
 # Enough for a whole rule, since the model may write it again.
 RULE_TOKENS = 300
 
@@ -44,9 +46,10 @@ def plan_merges(project: Project, limits: Limits) -> list[Plan]:
     own = list(candidates.order_by("-pk")[:MAX_COMPARED])
     if len(own) < 2:
         return []
-    vectors = text_vectors(project_encoder(project), [text_of(each.latest.wording) for each in own])
+    wordings = [each.latest.wording for each in own]
+    vectors = text_vectors(project_encoder(project), list(map(text_of, wordings)))
     near = vectors @ vectors.T >= SAME_TOPIC
-    near &= [[_reaches_all_of(one, other) or _reaches_all_of(other, one) for other in own] for one in own]
+    near &= [[_reaches_all_of(one, other) or _reaches_all_of(other, one) for other in wordings] for one in wordings]
     # By their first like rule, so that twins share a call.
     rows = sorted((row for row in range(len(own)) if near[row].sum() > 1), key=lambda row: near[row].argmax())
     parts = constrained_batches(
@@ -76,10 +79,11 @@ def apply_merges(project: Project, plan: Plan, merges: Sequence[Merge]) -> tuple
         insights = _still_untouched(project, pks)
         if not (kept := insights.pop(pks[0], None)):
             continue
-        same = [each for each in insights.values() if _can_fold(project, each, kept)]
-        old = kept.latest.wording
-        # The new words would repeat a rule that has to stay.
-        new = _reworded(project, old, merge) if len(same) == len(insights) else old
+        old, same = kept.latest.wording, list(insights.values())
+        new = _reworded(project, old, merge)
+        if not all(_can_fold(project, each, new) for each in same):
+            # The new words would repeat a rule that has to stay.
+            new, same = old, [each for each in same if _can_fold(project, each, old)]
         # A reviewer who decided meanwhile comes first.
         with suppress(Conflict, Refusal):
             if same:
@@ -95,16 +99,16 @@ def _still_untouched(project: Project, pks: Sequence[int]) -> dict[int, Insight]
     return untouched_candidates(project).select_related("latest").in_bulk(pks)
 
 
-def _reaches_all_of(wider: Insight, other: Insight) -> bool:
-    return wider.latest.condition in ({}, other.latest.condition)
+def _reaches_all_of(wider: Wording, other: Wording) -> bool:
+    return wider.condition in ({}, other.condition)
 
 
-def _can_fold(project: Project, other: Insight, kept: Insight) -> bool:
-    mine, its = kept.latest.wording, other.latest.wording
+def _can_fold(project: Project, other: Insight, mine: Wording) -> bool:
+    its = other.latest.wording
     # A check at another moment would be lost, and one place's check must not fire in another.
     moments = {repr([each.step["at"], each.step.get("tool"), each.condition]) for each in (mine, its) if each.step}
     keeps_checks = len(moments) < 2 and (not its.step or mine.condition == its.condition)
-    return _reaches_all_of(kept, other) and keeps_checks and similarity(project, mine, its) >= SAME_TOPIC
+    return _reaches_all_of(mine, its) and keeps_checks and similarity(project, mine, its) >= SAME_TOPIC
 
 
 def _reworded(project: Project, old: Wording, merge: Merge) -> Wording:
@@ -115,7 +119,7 @@ def _reworded(project: Project, old: Wording, merge: Merge) -> Wording:
     except ValidationError:
         return old
     names_a_site = not old.condition and not set(_HOST.findall(text_of(new))) <= set(_HOST.findall(text_of(old)))
-    is_sound = min(map(len, words.values())) >= MIN_CHARS and similarity(project, old, new) >= MIN_SIMILARITY
+    is_sound = min(map(len, words.values())) >= MIN_CHARS and similarity(project, old, new) >= SAME_LESSON
     return new if is_sound and not names_a_site else old
 
 

@@ -67,7 +67,8 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
     trigger = f"{check} reports “{shared_message([each.quote for each in observations])}”"
     names = listed([str(fix) for fix in fixes], "or")
     fixed = [any(Action(*fix) in fixes for fix in each.facts["fixes"]) for each in observations]
-    yield Lesson(
+    causes = [lesson for fix in fixes for lesson in _cause(observations, trigger, check, fix)]
+    general = Lesson(
         trigger,
         f"If {trigger}, find out whether {names} is needed before you give up. Repeat {check} after each fix.",
         "domain-approach",
@@ -78,8 +79,8 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
             (each.outcome for each in observations if not each.facts["fixes"]),
         ),
     )
-    for fix in fixes:
-        yield from _cause(observations, trigger, check, fix)
+    # With one fix and the finding that points to it, a list of fixes has nothing to add.
+    yield from causes if len(fixes) == len(causes) == 1 else [general, *causes]
 
 
 def _cause(observations: Sequence[Observation], trigger: str, check: Action, fix: Action) -> Iterator[Lesson]:

@@ -157,15 +157,16 @@ def test_a_failing_check_names_the_fix_and_the_finding_that_points_to_it():
         call("test_print", "Printed."),
     ]
 
-    general, specific = rules(twice(*steps))
-    assert "`fill_tray`" in general
+    [general] = rules(twice(steps[0], *steps[2:]))
+    assert "find out whether `fill_tray` is needed" in general
+    [specific] = rules(twice(*steps))
     assert specific.endswith(
         "shows “Paper tray is empty”, make sure that this is a fault in the case at hand. "
         "If it is, call `fill_tray`, then repeat `test_print`."
     )
 
     steps[2].role = "user"
-    assert "have the user call `fill_tray`" in rules(twice(*steps))[1]
+    assert "have the user call `fill_tray`" in rules(twice(*steps))[0]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ _FIELDS = {
     "reach": '"general" if it helps with most tasks, or "similar" if only with tasks like its examples.',
     "scope": '"here" if it is true only of the site or repository of its runs, or else "anywhere".',
     "examples": "five short, varied things that a user might say, at the start or later on, after which the agent "
-    "needs the rule. The rule is served for messages like these.",
+    "needs the rule. The rule is served for messages like these, so each must name the subject.",
     "step": "a check, as described below, or null.",
     "same_as": 'the label of the known rule that already says this, or else "".',
     "better": "true if yours is clearly better than that known rule and should replace it.",

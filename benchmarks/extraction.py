@@ -1,6 +1,6 @@
 """Measure what the miners find in real logs, with no language model, through a real server where one is involved.
 
-    python -m benchmarks.extraction CORPUS [--splits 4] [--show]
+    python -m benchmarks.extraction CORPUS [--splits 4]
 
 CORPUS holds tau_bench, tau2_bench, browser_use, claude_code, user_corrections and insight_banks.
 """
@@ -14,7 +14,6 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import mean
-from typing import Any
 
 import click
 import httpx
@@ -87,21 +86,6 @@ def print_corrections(corpus: Path) -> None:
         print(f"{title}: precision {share(hits, len(found_set))}, recall {share(hits, len(true))}")
 
 
-def print_usable(name: str, candidates: list[dict[str, Any]], *, show: bool) -> None:
-    verdicts = {row["hash"]: row["label"] for row in labels("candidates.tsv") if row["set"] == name}
-    given = []
-    for candidate in candidates:
-        wording = f"{candidate['trigger']}\n{candidate['rule']}"
-        given.append(verdicts.get(digest(wording), "unlabelled"))
-        if show:
-            print(
-                f"\n{name}\t{digest(wording)}\t{given[-1]}\t{candidate['flags'] or ''}\n{wording}\n{candidate['why']}"
-            )
-    print(
-        f"Usable unedited in {name}: {share(given.count('usable'), len(given))}, {given.count('unlabelled')} unlabelled"
-    )
-
-
 def count_verbatim(quotes: list[str], files: list[Path]) -> int:
     """Looked for in the files as they were uploaded, which hold their text as JSON strings."""
     source = "\n".join(file.read_text() for file in files)
@@ -116,7 +100,7 @@ def count_verbatim(quotes: list[str], files: list[Path]) -> int:
     )
 
 
-def print_sets(corpus: Path, server: Installation, *, show: bool) -> None:
+def print_sets(corpus: Path, server: Installation) -> None:
     verbatim = total = 0
     for name, pattern in SETS.items():
         files = sorted(corpus.glob(pattern))
@@ -125,7 +109,6 @@ def print_sets(corpus: Path, server: Installation, *, show: bool) -> None:
         quotes = [quotes_of(api, candidate) for candidate in candidates]
         if name == "airline":
             print_coverage([each.trajectory for each in read(*files)], quotes)
-        print_usable(name, candidates, show=show)
         verbatim += count_verbatim([quote for each in quotes for quote in each], files)
         total += sum(map(len, quotes))
     print(f"Quotes found verbatim in their source: {share(verbatim, total)}")
@@ -134,12 +117,11 @@ def print_sets(corpus: Path, server: Installation, *, show: bool) -> None:
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
 @click.option("--splits", default=4, help="Random halvings of the tasks, for the cold-start curve.")
-@click.option("--show", is_flag=True, help="Print each candidate with its hash and label.")
-def main(corpus: Path, splits: int, show: bool) -> None:
+def main(corpus: Path, splits: int) -> None:
     airline = [each.trajectory for each in read(corpus / "tau_bench")]
     server = Installation().start()
     try:
-        print_sets(corpus, server, show=show)
+        print_sets(corpus, server)
         print_corrections(corpus)
         print_shuffled("airline", airline)
         print_shuffled("telecom", [each.trajectory for each in read(*sorted(corpus.glob(SETS["telecom"])))])

@@ -84,7 +84,7 @@ def described(api: httpx.Client, candidate: dict[str, Any]) -> Iterator[str]:
 @click.option("--development", is_flag=True, help="Use the other two thirds.")
 @click.option("--candidates", type=click.Path(path_type=Path), help="Write the candidates here, for a judge to label.")
 def main(corpus: Path, development: bool, candidates: Path | None) -> None:
-    verdicts = {row["hash"]: row["label"] for row in labels("candidates.tsv") if row["set"] == "held_out"}
+    verdicts = {row["hash"]: row["label"] for row in labels("candidates.tsv")}
     given, lines = [], []
     server = Installation().start()
     try:

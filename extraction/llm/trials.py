@@ -23,6 +23,8 @@ from trajectories.models import Outcome
 BATCH_SECONDS = 0.5
 MAX_EVIDENCE = 200
 DISTURBED_SHOWN = 3
+# A step that fires in more than this share of the runs with no outcome may be firing on right calls.
+WIDE_SHARE = 0.1
 SHOWN_CHARS = 500
 
 
@@ -39,7 +41,9 @@ class Trial:
     @property
     def disturbs(self) -> bool:
         """A step with no expression is meant to fire in every run."""
-        return "if" in self.backtest.step and self.tally.fired[Outcome.SUCCESS] > 0
+        fired, unjudged = self.tally.fired, self.tally.runs[Outcome.UNKNOWN]
+        is_wide = fired[Outcome.UNKNOWN] > max(DISTURBED_SHOWN, WIDE_SHARE * unjudged)
+        return "if" in self.backtest.step and (fired[Outcome.SUCCESS] > 0 or is_wide)
 
 
 def try_step(project: Project, proposal: Proposal, progress: Progress) -> Generator[Progress, None, Trial]:
@@ -90,10 +94,14 @@ def described(label: str, draft: Draft, trial: Trial | None) -> dict[str, Any]:
     line |= {"step": trimmed(draft.suggestion.step, 4 * SHOWN_CHARS), "same_as": draft.suggestion.same_as}
     found: dict[str, Any] = {"problem": draft.problem or (trial and trial.problem)}
     if trial:
-        tally, report = trial.tally, report_of(trial.backtest, DISTURBED_SHOWN)
+        tally = trial.tally
+        # Matches are listed by outcome, and those in failed runs need no second look.
+        skipped = 0 if tally.fired[Outcome.SUCCESS] else len(tally.matches[Outcome.FAILURE])
+        report = report_of(trial.backtest, DISTURBED_SHOWN)
         found["backtest"] = {name: f"{tally.fired[name]} of {runs}" for name, runs in tally.runs.items() if runs}
         if trial.disturbs:
-            found["disturbs"] = [_match(trial, each) for each in report.matches if each.outcome == Outcome.SUCCESS]
+            matches = report_of(trial.backtest, DISTURBED_SHOWN, skipped).matches if skipped else report.matches
+            found["disturbs"] = [_match(trial, each) for each in matches if each.outcome != Outcome.FAILURE]
         found["no_answer"] = [trimmed(each.reason, SHOWN_CHARS) for each in report.unevaluable_calls[:1]]
     return line | {name: value for name, value in found.items() if value}
 

@@ -59,7 +59,8 @@ CHECK_GUIDE = """\
 A "step" gives the agent the rule at the moment of the mistake. Write one \
 wherever the mistake belongs to a tool call or to ending a turn. It is replayed on all stored runs.
 - "at": "before" a call, "after" its result, on its "error", or at the "finish" of each turn. Use "before" for a wrong \
-call. For a call that is left out, use "before" the call that the agent makes instead, such as a hand-off, or else null.
+call. For a call that is left out, use "before" the call that the agent makes instead, such as a hand-off, or else \
+null. Give null for clicks, typing and page visits too, unless their arguments alone show the mistake.
 - "tool": the tool's name, or several with commas between. "" at the finish.
 - "if": a CEL expression that is true when the mistake is about to happen, or "" to fire at every such call, \
 which suits a mistake that only judgement can tell.
@@ -101,8 +102,9 @@ class Pass:
             parts += [_listed("Categories:", self.categories)] * ("category" in self.fields)
             parts += [CHECK_GUIDE] * ("step" in self.fields) + [_DOUBTS] * self.takes_doubts
             parts += [
-                "Leave out platitudes, one-off requests and passing faults such as time-outs. Give one rule for each "
-                f"lesson, at most {self.most_rules}, and none if there is nothing to learn."
+                "Leave out platitudes, one-off requests, what only the same task could use, and passing faults such as "
+                f"time-outs. Claim nothing that the logs do not show. Give one rule for each lesson, at most "
+                f"{self.most_rules}, and none if there is nothing to learn."
             ]
         return "\n\n".join(parts)
 
@@ -169,8 +171,9 @@ REVIEW = Pass(
     "model-review",
     "Second look",
     'You drafted these rules. Give the final form of each. A "backtest" counts the stored runs in which its step '
-    'fires, and "disturbs" lists successful runs among them. Narrow the "if" where those calls were right, and keep it '
-    'where they broke the rule too or a reminder does no harm. Mend a step that has a "problem", or give null. '
+    'fires, and "disturbs" lists some of them that did not fail. Keep the "if" where those calls broke the rule too or '
+    "a reminder does no harm. Otherwise narrow it, or give null if no expression can tell wrong calls from right "
+    'ones: the rule is then given by its examples. Mend a step that has a "problem", or give null. '
     "The known rules are those with the most similar words, which may still teach something else.",
     ("draft", "trigger", "rule", "step", "same_as", "better"),
     FRICTION_CATEGORIES,

@@ -12,6 +12,10 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A long number, a name that ends in a number (gift_card_7504), or a code in capitals and digits (ZFA04Y).
 # Ports, versions and names such as utf-8 and sha256 are none of these.
 _ID = re.compile(r"\d{5}|[_-]\d{3}|^(?=.*\d)(?=.*[A-Z])[A-Z\d]{6,}$")
+# An HTTP status names a kind of failure, and is no task's answer.
+_STATUS = re.compile(
+    r"\b(?:(?:error|status|HTTP|code):? [45]\d\d|[45]\d\d\W{1,3}(?:error|page|not found|forbidden))\b", re.I
+)
 
 
 def values_of(call: Call) -> dict[str, str]:
@@ -34,7 +38,8 @@ def values_of(call: Call) -> dict[str, str]:
         # A word in small letters is one of a tool's choices, such as one_way. A sentence is no value.
         answers = [(name, token) for name, text in expected if text.count(" ") < 3 for token in _tokens(text)]
         closing = excerpt.run.steps[-1].text if excerpt.site else ""
-        answers += [("number", token) for token in _tokens(f"{excerpt.run.feedback} {closing}") if token.isdecimal()]
+        figures = filter(str.isdecimal, _tokens(_STATUS.sub("", f"{excerpt.run.feedback} {closing}")))
+        answers += [("number", token) for token in figures]
         for name, token in answers:
             if len(token) > 1 and not token.islower() and token not in told:
                 names.setdefault(token, name)

@@ -79,6 +79,16 @@ def test_a_doubtful_check_goes_back_to_the_model_once(model, shop, extract, proj
     assert project.insights.get().latest.step["if"] == SHIPPED
 
 
+def test_a_check_that_fires_in_many_runs_with_no_outcome_goes_back_too(model, store, extract, project):
+    store(*(refund_run(number, "open", "unknown") for number in range(6)))
+    model.will(rules(check("has(args.order_id)")), rules(check(draft="D1", step=None)))
+
+    extract()
+
+    assert len(model.requests[1].lines("draft")[0]["disturbs"]) == 3
+    assert (project.insights.get().latest.step, project.insights.get().evidence_count) == ({}, 1)
+
+
 def test_a_check_that_is_still_wrong_is_left_out_and_the_words_stay(model, shop, extract, project):
     model.will(rules(check("1 +")), rules(check("2 +", draft="D1")))
 
@@ -90,12 +100,15 @@ def test_a_check_that_is_still_wrong_is_left_out_and_the_words_stay(model, shop,
 
 def test_a_tasks_own_answer_stays_out_of_the_rule(model, store, extract, project):
     expected = [{"tool": "refund", "arguments": {"amount": 347, "fee": 25, "city": "Lyon", "kind": "store_credit"}}]
-    store(refund_run(1, "open", "failure", expected=expected, feedback="It never said 912."))
-    model.will(rules(check(step=None, rule="Refund 347 or 912 less 25 as store_credit in Lyon.")))
+    store(refund_run(1, "open", "failure", expected=expected, feedback="It never said 912, after a 404 error."))
+    model.will(rules(check(step=None, rule="Refund 347 or 912 less 25 as store_credit in Lyon after a 404.")))
 
     extract()
 
-    assert project.insights.get().latest.rule == "Refund <amount> or <number> less 25 as store_credit in <city>."
+    assert (
+        project.insights.get().latest.rule
+        == "Refund <amount> or <number> less 25 as store_credit in <city> after a 404."
+    )
 
 
 def test_a_run_whose_label_is_doubted_is_reported_and_teaches_nothing(model, store, extract):

@@ -34,6 +34,8 @@ from tests.support.installation import Installation, wait_until
 JUDGED_RUNS = 20
 WEB_RUNS = 100
 COPIES = 10
+# Where the labels of `web --development` go.
+DEVELOPMENT_LABELS = "model_candidates_development.tsv"
 # Whoever plays the model may be slow.
 ANSWER_SECONDS = 3600
 
@@ -178,7 +180,7 @@ def web(command: str, folder: Path, jobs: int, development: bool) -> None:
 @main.command()
 def verdicts() -> None:
     """The figures from the judge's labels."""
-    runs, candidates = labels(judging.RUN_LABELS), labels(judging.CANDIDATE_LABELS)
+    runs = labels(judging.RUN_LABELS)
     counts = Counter(row["label"] for row in runs)
     print(f"A rule for the cause came in time (model-labelled): {share(counts['addressed'], len(runs))}")
     print(
@@ -187,10 +189,12 @@ def verdicts() -> None:
     for row in runs:
         if row["label"] != "addressed":
             print(f"- {row['run']}, {row['label']}: {row['reason']}")
-    usable = [row for row in candidates if row["label"] == "usable"]
-    print(f"Web candidates that are usable unedited (model-labelled): {share(len(usable), len(candidates))}")
-    print(f"Usable general tips: {sum(row['reach'] == 'general' for row in usable)}")
-    print(f"Unscoped, yet true of one site only: {sum(row['label'] == 'wrong-scope' for row in candidates)}")
+    for name in (judging.CANDIDATE_LABELS, DEVELOPMENT_LABELS):
+        candidates = labels(name)
+        usable = [row for row in candidates if row["label"] == "usable"]
+        print(f"{name}: usable unedited (model-labelled): {share(len(usable), len(candidates))}")
+        print(f"Usable general tips: {sum(row['reach'] == 'general' for row in usable)}")
+        print(f"With the wrong scope: {sum(row['label'] == 'wrong-scope' for row in candidates)}")
 
 
 if __name__ == "__main__":

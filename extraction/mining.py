@@ -53,7 +53,7 @@ def _conclude(
     """Yields between batches."""
     proposals = []
     concluded = set()
-    named = {}
+    named: dict[str, str] = {}
     overflowing: dict[str, list[Lesson]] = {}
     for key, window in _windows(stored, list(keys)):
         usual, lessons = usual_success(window[-1].agent), []

@@ -28,12 +28,14 @@ logger = logging.getLogger(__name__)
 
 FINISHED_JOBS_KEPT = timedelta(days=30)
 INDEXING_SECONDS = 1.5
+BUSY_INDEXING_GAP_SECONDS = 30
 # Tells a worker's process to put its jobs back. A process that was spawned, as on macOS, shares no memory with it.
 # The pool ends a process on the usual signals, SIGUSR1 and SIGUSR2 included.
 STOP_SIGNAL = signal.SIGURG
 
 _stopping = threading.Event()
 _chore_due: dict[str, float] = {}
+_indexed_at = 0.0
 
 
 @shared_task(name="jobs.work", ignore_result=True)
@@ -84,11 +86,15 @@ def delete_old_jobs() -> None:
 
 
 def index_text() -> None:
-    """Beside a job it does one batch, so that an upload does not wait for the index."""
-    end = time.monotonic() + INDEXING_SECONDS
+    """Beside a job it does one batch now and then, so that an upload does not wait for the index."""
+    global _indexed_at
+    start = time.monotonic()
 
-    def has_time() -> bool:
-        due = Job.objects.filter(state__in=UNFINISHED, run_after__lte=timezone.now())
-        return time.monotonic() < end and not _stopping.is_set() and not due.exists()
+    def is_free() -> bool:
+        return not Job.objects.filter(state__in=UNFINISHED, run_after__lte=timezone.now()).exists()
 
-    text_index.catch_up(has_time)
+    if start > _indexed_at + BUSY_INDEXING_GAP_SECONDS or is_free():
+        _indexed_at = start
+        text_index.catch_up(
+            lambda: time.monotonic() < start + INDEXING_SECONDS and not _stopping.is_set() and is_free()
+        )

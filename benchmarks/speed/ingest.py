@@ -39,7 +39,7 @@ def measure(report: Report, bench: Bench) -> None:
     report.within("… until all are embedded and compared", 1000 * varied.to_compared / tenth, repeated, " ms")
     _adding(report, bench, size, f"{size:,}")
     _long_sessions(report, min(SESSIONS, size // 10))
-    _two_workers(report, tenth)
+    _two_workers(report, 4 * tenth)
 
 
 def _adding(report: Report, bench: Bench, project: int | str, held: str) -> None:

@@ -77,7 +77,12 @@ def is_done(api: httpx.Client, accepted: httpx.Response) -> bool:
 
 
 def wait_until_done(api: httpx.Client, accepted: httpx.Response) -> None:
-    wait_until(lambda: is_done(api, accepted), timeout=PATIENCE_SECONDS)
+    started = time.monotonic()
+    while not is_done(api, accepted):
+        if (waited := time.monotonic() - started) > PATIENCE_SECONDS:
+            raise TimeoutError("The upload is not done.")
+        # Asking takes a core from the workers, so a long upload is asked about less often.
+        time.sleep(min(0.03 + waited / 50, 1))
 
 
 def import_rules(api: httpx.Client, rules: list[dict[str, Any]]) -> None:

@@ -77,7 +77,8 @@ class RuleForm(WordsForm):
         required=False,
         choices=[(name, label) for name, (label, _) in REACHES.items() if name != "step"],
         label="In the prompt",
-        help_text="For agents that do not check their steps. With “Every task”, the others have it there too.",
+        help_text="For a rule that is given early, and for agents that do not check their steps. "
+        "With “Every task”, every agent has it there.",
     )
     priority = forms.IntegerField(
         required=False,

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 import msgspec
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F, Max
 
 from extraction.batches import work_through
@@ -25,6 +25,10 @@ PROFILES_PER_BATCH = 2000
 WINDOW = 2000
 AS_READ = ("pk", "digest", "outcome", "feedback", "expected")
 
+_REGROUP = (
+    f"UPDATE {StoredProfile._meta.db_table} "
+    'SET "group" = %s, moment = %s, subject = %s, finding_json = %s WHERE id = %s'
+)
 _decoder = msgspec.json.Decoder(Profile)
 
 
@@ -95,16 +99,15 @@ def _regroup(project: Project, fresh: Sequence[StoredProfile]) -> None:
     rows = {row.pk: row for row in sorted([*fresh, *kin], key=lambda row: row.trajectory_id)}
     profiles = {pk: _decoder.decode(row.profile_json) for pk, row in rows.items()}
     findings = group_runs(profiles)
-    with transaction.atomic():
+    changed = []
+    for pk, row in rows.items():
+        finding = findings.get(pk)
+        if (encoded := msgspec.json.encode(finding).decode() if finding else "") != row.finding_json:
+            place = (finding.clue.group, finding.clue.moment, finding.clue.subject) if finding else ("", 0, "")
+            changed.append((*place, encoded, pk))
+    with transaction.atomic(), connection.cursor() as cursor:
         lock_runs(project)
-        for pk, row in rows.items():
-            finding = findings.get(pk)
-            if (encoded := msgspec.json.encode(finding).decode() if finding else "") != row.finding_json:
-                StoredProfile.objects.filter(pk=pk).update(
-                    group=finding.clue.group if finding else "",
-                    moment=finding.clue.moment if finding else 0,
-                    subject=finding.clue.subject if finding else "",
-                    finding_json=encoded,
-                )
+        # The ORM takes longer to build each row's update than the database takes to run it.
+        cursor.executemany(_REGROUP, changed)
         StoredProfile.objects.filter(pk__in=rows, fresh=True).update(fresh=False)
         _note_change(project)

@@ -115,7 +115,7 @@ def _reworded(project: Project, old: Wording, merge: Merge) -> Wording:
     """The old words stay if the new ones say something else, or bring one site into a rule for all."""
     words = {"trigger": clean_text(merge.trigger or old.trigger), "rule": clean_text(merge.rule or old.rule)}
     try:
-        new = Wording(**dict(old) | words)
+        new = Wording.model_validate(dict(old) | words)
     except ValidationError:
         return old
     names_a_site = not old.condition and not set(_HOST.findall(text_of(new))) <= set(_HOST.findall(text_of(old)))

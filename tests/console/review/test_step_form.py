@@ -107,6 +107,14 @@ def test_a_block_is_approved_only_after_the_form_has_shown_its_backtest(reviewer
     assert project.insights.get(status="approved").live.step == BLOCK
 
 
+def test_a_step_that_is_also_given_early_stays_so_in_the_form(reviewer, base, project):
+    reviewer.post(f"{base}/write/", step_form(FINAL_SALE, step_early="on"))
+    insight = project.insights.get()
+
+    assert insight.latest.step == BLOCK | {"early": True}
+    assert 'name="step_early" checked' in reviewer.get(f"{base}/bank/{insight.slug}/edit/").text
+
+
 def test_a_call_offers_what_held_for_it(sample, reviewer, base, project):
     run = project.trajectories.filter(feedback__contains="made up").first()
     number = next(number for number, step in enumerate(run.steps) if step.tool)

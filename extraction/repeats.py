@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Q
+from django.db.models import QuerySet
 
 from extraction.models import Alias
 from extraction.proposal import Proposal
 from insights.actions.writing import fingerprint
 from insights.models import Insight, Origin, Revision
+from insights.models.bank import INDEXED_RULE_CHARS, RULE_OPENING
 from teams.models import Project
 
 
@@ -38,11 +39,13 @@ def _worded_alike(project: Project, proposals: Sequence[Proposal]) -> dict[str, 
     # The same words with no scope already reach this proposal's place.
     unscoped = {each.signature: fingerprint(each.wording.model_copy(update={"condition": {}})) for each in proposals}
     # Someone who writes a rule by hand will not hit on the same trigger.
-    written = Q(insight__origin=Origin.AUTHORED, rule__in=[each.wording.rule for each in proposals])
-    alike = Revision.objects.filter(
-        Q(fingerprint__in=[*fingerprints.values(), *unscoped.values()]) | written, insight__project=project
-    )
-    revisions = list(alike.select_related("insight__latest").order_by("-pk"))
+    rules = [each.wording.rule for each in proposals]
+    openings = {rule[:INDEXED_RULE_CHARS] for rule in rules}
+    written = Revision.objects.alias(opening=RULE_OPENING).filter(opening__in=openings, rule__in=rules)
+    same = Revision.objects.filter(fingerprint__in=[*fingerprints.values(), *unscoped.values()])
+    # In two steps, since a query planner would rather walk the project's whole bank than these indexes.
+    pks = [pk for pk, owner in _owners(written).union(_owners(same)) if owner == project.pk]
+    revisions = list(Revision.objects.filter(pk__in=pks).select_related("insight__latest").order_by("-pk"))
     by_fingerprint = {each.fingerprint: each.insight for each in revisions}
     by_rule = {each.rule: each.insight for each in revisions if each.insight.origin == Origin.AUTHORED}
     found = {
@@ -52,3 +55,7 @@ def _worded_alike(project: Project, proposals: Sequence[Proposal]) -> dict[str, 
         for each in proposals
     }
     return {signature: insight for signature, insight in found.items() if insight}
+
+
+def _owners(revisions: QuerySet[Revision]) -> QuerySet[Revision, tuple[int, int]]:
+    return revisions.order_by().values_list("pk", "insight__project")

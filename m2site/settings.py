@@ -171,7 +171,7 @@ else:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         **dict.fromkeys(["data_folder_in", "data_folder_out", "control_folder"], str(M2_DATA_DIR / "broker")),
-        "polling_interval": 0.1,
+        "polling_interval": 0.15,
     }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

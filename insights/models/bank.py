@@ -125,6 +125,9 @@ class Insight(models.Model):
         return self.live_id not in (None, self.latest_id)
 
 
+# A rule may be too long for an index. The length is written out, since SQLite matches no index to a parameter.
+INDEXED_RULE_CHARS = 100
+RULE_OPENING = models.Func("rule", template=f"SUBSTR(%(expressions)s, 1, {INDEXED_RULE_CHARS})")
 # The few revisions that name other insights.
 RELATED = ~models.Q(conflicts=[], supersedes=[])
 
@@ -156,7 +159,10 @@ class Revision(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["insight", "number"], name="one_revision_per_number")]
-        indexes = [models.Index(fields=["insight"], condition=RELATED, name="revisions_naming_others")]
+        indexes = [
+            models.Index(fields=["insight"], condition=RELATED, name="revisions_naming_others"),
+            models.Index(RULE_OPENING, name="revisions_by_rule"),
+        ]
 
     @property
     def wording(self) -> Wording:

@@ -211,6 +211,8 @@ def _forget_readings(project: Project, scope: Scope) -> None:
     if scope.again:
         readings.delete()
         rewrites.delete()
+        if scope.is_whole:
+            project.policy_readings.all().delete()
     elif scope.retry:
         readings.exclude(failed_at=None).update(windows_read=F("failed_at") - 1, last_step=0, failed_at=None)
         rewrites.filter(failed=True).delete()

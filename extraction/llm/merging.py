@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 from more_itertools import constrained_batches
 from pydantic import ValidationError
@@ -81,9 +82,10 @@ def apply_merges(project: Project, plan: Plan, merges: Sequence[Merge]) -> tuple
             continue
         old, same = kept.latest.wording, list(insights.values())
         new = _reworded(project, old, merge)
-        if not all(_can_fold(project, each, new) for each in same):
+        step = step_for_all([each.latest.step for each in (kept, *same)])
+        if not all(_can_fold(project, each, new, step) for each in same):
             # The new words would repeat a rule that has to stay.
-            new, same = old, [each for each in same if _can_fold(project, each, old)]
+            new, same = old, [each for each in same if _can_fold(project, each, old, step)]
         # A reviewer who decided meanwhile comes first.
         with suppress(Conflict, Refusal):
             if same:
@@ -103,10 +105,10 @@ def _reaches_all_of(wider: Wording, other: Wording) -> bool:
     return wider.condition in ({}, other.condition)
 
 
-def _can_fold(project: Project, other: Insight, mine: Wording) -> bool:
+def _can_fold(project: Project, other: Insight, mine: Wording, step: dict[str, Any]) -> bool:
     its = other.latest.wording
     # A check at another moment would be lost, and one place's check must not fire in another.
-    moments = {repr([each.step["at"], each.step.get("tool"), each.condition]) for each in (mine, its) if each.step}
+    moments = {repr([each["at"], each.get("tool")]) for each in (step, its.step) if each}
     keeps_checks = len(moments) < 2 and (not its.step or mine.condition == its.condition)
     return _reaches_all_of(mine, its) and keeps_checks and similarity(project, mine, its) >= SAME_TOPIC
 

@@ -15,11 +15,13 @@ from extraction.llm.reading.data import as_data, fitting, opening, parsed, trimm
 from extraction.llm.reading.passes import POLICY
 from extraction.proposal import Proposal
 from extraction.repeats import recognise
+from extraction.scope import place_of, scoped
 from insights.actions.evidence import add_evidence
 from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insights
 from insights.embedding.store import embed_revisions
 from insights.models import Insight, Trace
+from insights.rules.wording import Wording
 from teams.actor import WORKER
 from teams.models import Project
 from trajectories.models import Trajectory
@@ -47,8 +49,11 @@ def policy_text(project: Project, focus: Focus) -> str:
 
 
 def policy_condition(project: Project, focus: Focus) -> dict[str, object]:
-    """A rule's checks are for the same callers as the rule."""
-    return _rule(project, focus).latest.condition if focus.rule else {}
+    """A rule's checks are for the same callers as the rule, and a system prompt's are for its agent's domain."""
+    if focus.rule:
+        return _rule(project, focus).latest.condition
+    domains = project.trajectories.filter(pk=focus.instructions_of).values_list("context__domain", flat=True)
+    return scoped(Wording(rule="-"), [place_of({"domain": each}) for each in domains]).condition
 
 
 def plan_policy(project: Project, focus: Focus, limits: Limits) -> list[Plan]:

@@ -181,6 +181,22 @@ def test_candidates_with_one_lesson_are_merged_at_the_end(model, store, extract,
     assert (merged.origin, merged.kind, merged.evidence_count) == ("model", "model-friction", 2)
 
 
+def test_a_merge_loses_no_check_at_another_moment(model, shop, extract, project):
+    after = {"at": "after", "tool": "refund", "then": "remind"}
+    written = [
+        check(step=None),
+        check(rule="Never refund shipped orders."),
+        check(rule="Refund no shipped order.", step=after),
+    ]
+    merges = Says(json.dumps({"merges": [{"keep": "K3", "same": ["K2", "K1"]}]}))
+    model.otherwise = lambda request: (
+        merges if "written apart" in request.instructions else on_failures(*written)(request)
+    )
+
+    assert extract()["merged"] == 1
+    assert sorted(each.latest.step["at"] for each in project.insights.filter(status="candidate")) == ["after", "before"]
+
+
 def tips_and_their_editing(model, store, merges):
     steps = [{"role": "agent", "tool": "click", "text": "I apply the filter, then sort."}]
     store(*({"task": s, "steps": steps, "claimed": "success", "context": {"site": s}} for s in ("a.org", "b.org")))
@@ -237,7 +253,7 @@ def test_the_instructions_of_an_agent_that_often_breaks_them_are_read_last_and_o
     model, store, extract, project, monkeypatch
 ):
     monkeypatch.setenv("M2_MODEL_CALLS_AT_ONCE", "4")
-    store(*(refund_run(number, "shipped", "failure") for number in range(32)))
+    store(*(refund_run(number, "shipped", "failure", context={"domain": "shop"}) for number in range(32)))
     list(chain(profile_runs(project), group_profiles(project)))
     fee = {"trigger": "When you charge a fee", "rule": "Charge the fee of 25 euros.", "quote": "The fee is 25 euros."}
     fee["step"] = {"at": "before", "tool": "refund", "then": "remind", "early": True}
@@ -246,12 +262,15 @@ def test_the_instructions_of_an_agent_that_often_breaks_them_are_read_last_and_o
     assert extract()["created"] == 2
     [asked] = (request for request in model.requests if request.lines("policy"))
     assert [line["rule"] for line in asked.lines("known")] == [check()["rule"]]
-    assert project.insights.get(kind="model-policy").latest.step == fee["step"]
+    wording = project.insights.get(kind="model-policy").latest
+    assert (wording.step, wording.condition["any"][1]) == (fee["step"], {"domain": "shop"})
 
     store(*(refund_run(number, "shipped", "failure") for number in range(32, 64)))
     list(chain(profile_runs(project), group_profiles(project)))
     extract()
     assert sum(bool(request.lines("policy")) for request in model.requests) == 1
+    extract(again=True)
+    assert sum(bool(request.lines("policy")) for request in model.requests) == 2
 
 
 @pytest.mark.parametrize("source", ["rule", "instructions_of", "document"])

@@ -57,7 +57,7 @@ def threads(lease_seconds: float) -> dict[str, float]:
         "serving.records.buffer.flush_retrievals": 0.5,
         "serving.records.checks.flush_fired": 5,
         "trajectories.abandoned_files.discard_left_behind": 2,
-        "jobs.actions.wake_worker": 2,
+        "jobs.actions.wake_worker": 3,
         "teams.keyring.recheck_keys": 1,
         "teams.keyring.note_key_use": 1,
         "jobs.runner.renew_leases": lease_seconds / 5,

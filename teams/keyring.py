@@ -110,9 +110,9 @@ def note_key_use() -> None:
 
     This has its own thread, because a write may wait for a lock and must not delay a revocation.
     """
-    used = _newly_used.copy()
-    ApiKey.objects.filter(pk__in=used).update(last_used_at=timezone.now())
-    _newly_used.difference_update(used)
+    if used := _newly_used.copy():
+        ApiKey.objects.filter(pk__in=used).update(last_used_at=timezone.now())
+        _newly_used.difference_update(used)
 
 
 _newly_used: set[int] = set()

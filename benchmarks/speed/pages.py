@@ -1,6 +1,5 @@
 """Every page, action, call and command, in a small project and a large one, on both profiles."""
 
-import gc
 import itertools
 import json
 import re
@@ -138,8 +137,6 @@ def visit(report: Report, profile: str, server: Installation, keys: dict[int, st
     _time_long_run(report, profile, server, browser, long_key)
     # The largest project was visited last, so the file is its own.
     exported = (server.folder / "exported.yaml").read_bytes()
-    # Or the collector would walk all that this process has loaded, which the server's does not.
-    gc.freeze()
     parsing = 1000 * seconds(lambda: read_rule_file("exported.yaml", exported))
     report.within(f"{profile}: `m2 rules plan`", times[large][PLAN], ("parsing the file", parsing), " ms")
     name = "approve"

@@ -70,6 +70,7 @@ def test_yaml_that_would_lose_part_of_an_expression_is_refused(lines):
         ("a.csv", f"Rule,step.at,Step tool,Step if,Step then\n{RULE},Before,refund,args.amount > 100,block", BLOCK),
         ("a.csv", f"Rule;Step at;Step early\n{RULE};finish;Yes", {"at": "finish", "then": "remind", "early": True}),
         ("a.csv", f"Rule;Step at;Step early\n{RULE};finish;no", {"at": "finish", "then": "remind"}),
+        ("a.csv", f"```csv\nRule,Step at\n{RULE},finish\n```", {"at": "finish", "then": "remind"}),
         ("a.csv", f"Step,Rule\n1,{RULE}", {}),
         ("a.json", json.dumps([{"lesson": RULE, "steps": ["Open the order"]}]), {}),
     ],

@@ -15,7 +15,8 @@ from m2client.steps.validation import KEYS
 
 _YES = {"true", "yes", "y", "1", "x", "on", "✓", "wahr", "ja", "vrai", "oui", "sí", "verdadero"}
 _NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
-_BLANK = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n"}
+# A table that was copied out of a chat ends with its code fence.
+_BLANK = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n", "```"}
 _PRIORITY_WORDS = {"critical": 2, "high": 1, "medium": 0, "normal": 0, "low": -1}
 MAX_DATE_CHARS = 60
 _STEP_KEY = re.compile(rf"""(?:^|[{{,])[ "']*(?:{"|".join(KEYS)})["']? ?:""", re.MULTILINE)

@@ -62,7 +62,7 @@ def test_a_small_model_is_repaired_and_its_words_become_a_grounded_candidate(
     def held_to_the_form(request):
         """It cannot keep to JSON by itself, so it fills in the fields, as on a server that enforces the schema."""
         text = '{"rules": [{"trigger": "When the'
-        for following in ('", "rule": "Always', '", "steps": ["A2"]}]}'):
+        for following in ('", "rule": "Check the', '", "steps": ["A2"]}]}'):
             text += json.dumps(small_model(request, text, '"').partition('"')[0])[1:-1] + following
         print(text)
         return Says(text, usage=None)

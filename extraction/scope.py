@@ -31,20 +31,28 @@ def places_of_evidence(insight: Insight) -> set[Place]:
 
 
 def scoped(wording: Wording, places: Iterable[Place]) -> Wording:
-    """A scope shuts out callers who say that they are elsewhere, and not those who do not say."""
     condition: dict[str, Any] = {}
     general = wording.general
     for key, names in zip(KEYS, map(set, zip(*places, strict=True)), strict=False):
         distinct = {host_of(name) if key == "site" else name for name in names}
         general = general or len(distinct - {""}) >= PLACES_OF_A_GENERAL_RULE
         if len(distinct) == 1 and "" not in distinct and not condition:
-            condition = {"any": [{key: {"exists": False}}, {key: _test(key, sorted(names))}]}
+            condition = only_at(key, names)
     return wording.model_copy(update={"condition": condition, "general": general})
+
+
+def only_at(key: str, names: Iterable[str]) -> dict[str, Any]:
+    """A scope shuts out callers who say that they are elsewhere, and not those who do not say."""
+    return {"any": [{key: {"exists": False}}, {key: _test(key, sorted(names))}]}
+
+
+def is_scope(condition: Mapping[str, Any]) -> bool:
+    return bool(condition) and condition_keys(condition) <= set(KEYS)
 
 
 def is_seen_outside_its_scope(insight: Insight) -> bool:
     condition = insight.latest.condition
-    if not condition or not condition_keys(condition) <= set(KEYS):
+    if not is_scope(condition):
         return False
     contexts = (dict(zip(KEYS, place, strict=True)) for place in places_of_evidence(insight))
     return not all(matches(condition, Facts("", context)) for context in contexts)

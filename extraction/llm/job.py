@@ -106,8 +106,8 @@ def _advance(extraction: Extraction, limits: Limits, width: int | None = None) -
 def _next_call(calls: QuerySet[OpenCall]) -> OpenCall | None:
     """A policy waits for the runs, so that the model passes over what their rules cover."""
     row = calls.filter(state=CallState.PLANNED).first()
-    is_early = row and row.plan["kind"] == POLICY.kind and calls.exclude(plan__kind=POLICY.kind).exists()
-    return None if is_early else row
+    must_wait = row and row.plan["kind"] == POLICY.kind and calls.exclude(plan__kind=POLICY.kind).exists()
+    return None if must_wait else row
 
 
 def _plan(extraction: Extraction, limits: Limits) -> Work:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from extraction.llm.reading.data import as_data, opening
 from extraction.llm.reading.tokens import count_tokens
-from extraction.scope import KEYS
+from extraction.scope import KEYS, is_scope
 from insights.embedding.meaning import text_vectors
 from insights.embedding.neighbours import nearest
 from insights.embedding.store import project_encoder
 from insights.models import Insight, Status
-from insights.rules.conditions import Facts, condition_keys, describe_condition, matches
+from insights.rules.conditions import Facts, describe_condition, matches
 from insights.rules.wording import Wording
 from teams.models import Project
 
@@ -52,7 +52,7 @@ def known_line(project: Project, insight: Insight, place: int, rule_tokens: int 
     wording, redactor = insight.latest, project.redactor()
     step = " ".join(str(wording.step[key]) for key in ("at", "tool", "if") if key in wording.step)
     texts = {"trigger": wording.trigger, "rule": wording.rule, "step": step}
-    texts["only_for"] = describe_condition(wording.condition) if _is_for_a_place(insight) else ""
+    texts["only_for"] = describe_condition(wording.condition) if is_scope(wording.condition) else ""
     shown = {
         name: opening(redactor.text(text), rule_tokens if name == "rule" else TOKENS_PER_FIELD)
         for name, text in texts.items()
@@ -72,10 +72,6 @@ def similarity(project: Project, one: Wording, other: Wording) -> float:
 
 def reaches(insight: Insight, contexts: Iterable[dict[str, object]]) -> bool:
     """Another site's rule is no twin, whatever it says."""
-    places = ({key: context[key] for key in KEYS if key in context} for context in contexts)
-    return not _is_for_a_place(insight) or all(matches(insight.latest.condition, Facts("", place)) for place in places)
-
-
-def _is_for_a_place(insight: Insight) -> bool:
     condition = insight.latest.condition
-    return bool(condition) and condition_keys(condition) <= set(KEYS)
+    places = ({key: context[key] for key in KEYS if key in context} for context in contexts)
+    return not is_scope(condition) or all(matches(condition, Facts("", place)) for place in places)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from common.digests import json_digest
+from common.digests import text_digest
 from common.errors import NotFound, Refusal
 from extraction.grounding import ground
 from extraction.llm.config import Limits
@@ -15,13 +15,12 @@ from extraction.llm.reading.data import as_data, fitting, opening, parsed, trimm
 from extraction.llm.reading.passes import POLICY
 from extraction.proposal import Proposal
 from extraction.repeats import recognise
-from extraction.scope import place_of, scoped
+from extraction.scope import only_at, place_of
 from insights.actions.evidence import add_evidence
 from insights.actions.publishing import locked_bank
 from insights.actions.writing import NewInsight, create_insights
 from insights.embedding.store import embed_revisions
 from insights.models import Insight, Trace
-from insights.rules.wording import Wording
 from teams.actor import WORKER
 from teams.models import Project
 from trajectories.models import Trajectory
@@ -52,8 +51,9 @@ def policy_condition(project: Project, focus: Focus) -> dict[str, object]:
     """A rule's checks are for the same callers as the rule, and a system prompt's are for its agent's domain."""
     if focus.rule:
         return _rule(project, focus).latest.condition
-    domains = project.trajectories.filter(pk=focus.instructions_of).values_list("context__domain", flat=True)
-    return scoped(Wording(rule="-"), [place_of({"domain": each}) for each in domains]).condition
+    context = project.trajectories.filter(pk=focus.instructions_of).values_list("context", flat=True).first()
+    *_, domain = place_of(context or {})
+    return only_at("domain", [domain]) if domain else {}
 
 
 def plan_policy(project: Project, focus: Focus, limits: Limits) -> list[Plan]:
@@ -70,14 +70,14 @@ def plan_policy(project: Project, focus: Focus, limits: Limits) -> list[Plan]:
 def plan_instructions(project: Project, run: Trajectory, limits: Limits, *, again: bool) -> list[Plan]:
     """The opening parts of a failing agent's system prompt, but for those that the model has read word for word."""
     plans = plan_policy(project, Focus(instructions_of=run.pk), limits)[:PARTS_READ_UNASKED]
-    digests = [json_digest(run.instructions[slice(*plan.span)]) for plan in plans]
+    digests = [text_digest(run.instructions[slice(*plan.span)]) for plan in plans]
     read = set() if again else set(project.policy_readings.filter(digest__in=digests).values_list("digest", flat=True))
     unread = (plan for plan, digest in zip(plans, digests, strict=True) if digest not in read)
     return [msgspec.structs.replace(plan, instructions_of=run.pk) for plan in unread]
 
 
 def note_policy_read(project: Project, part: str) -> None:
-    project.policy_readings.get_or_create(digest=json_digest(part))
+    project.policy_readings.get_or_create(digest=text_digest(part))
 
 
 def demands_in(part: str) -> list[str]:

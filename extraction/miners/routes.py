@@ -43,6 +43,8 @@ class Control(NamedTuple):
     is_named: bool
     # It is the task's own value or action, and no place on the way.
     is_choice: bool
+    # The run used no other control after it, except to save.
+    is_last: bool
 
 
 def observe(run: Run) -> Iterator[Observation]:
@@ -65,9 +67,7 @@ def observe(run: Run) -> Iterator[Observation]:
         "host": host,
         "task": task_mark(run),
         "topic": [word for word in words if word not in FILLER and word not in _SAID_OF_ANY_PAGE],
-        "way": [Control(stop.label, stop.is_named, _is_choice(stop, quoted, last)) for stop in way],
-        # Whether each is the last that the run used before it saved.
-        "ends": [stop is last for stop in way],
+        "way": [Control(stop.label, stop.is_named, _is_choice(stop, quoted, last), stop is last) for stop in way],
         "ticks_first": stops[0] is not entry and bool(_CHECKBOX.search(element_of(stops[0].call.step))),
         "saved_with": saving.label if saving else "",
         "opens_page": any(
@@ -151,7 +151,7 @@ def _lesson(route: Route, tasks: list[Observation], runs: list[Observation]) -> 
         said.insert(0, "the checkbox of the item that the task is about")
     if len(ways_on) >= MIN_RUNS:
         said.append(f"the part that the task is about, such as {_choices(ways_on)}")
-    elif 2 * sum(not each.facts["ends"][len(route) - 1] for each in tasks) >= len(tasks):
+    elif 2 * sum(not _way(each)[len(route) - 1].is_last for each in tasks) >= len(tasks):
         said.append("the field or action that the task is about")
     host = tasks[0].facts["host"]
     share = max(TOPIC_SHARE, MIN_RUNS / len(tasks))

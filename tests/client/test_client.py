@@ -1,39 +1,15 @@
 """The client against the real server."""
 
 import asyncio
-import os
-import signal
-import subprocess
-from contextlib import contextmanager, suppress
 
 import pytest
 
 from m2client import AsyncClient, Client, M2Error, Step
+from tests.support.freezing import frozen
 from tests.support.installation import wait_until
 
 RULE = "Check the gift card's balance before paying with it."
 TASK = "Pay for my flight with my gift card"
-
-
-@contextmanager
-def frozen(pid):
-    """Suspends a process and all that it started, so that connections are accepted and never answered."""
-    listing = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], text=True)
-    parents = dict(map(int, line.split()) for line in listing.splitlines())
-    family = [pid]
-    for member in family:
-        family.extend(child for child, parent in parents.items() if parent == member)
-
-    def send(signal_number):
-        for member in family:
-            with suppress(ProcessLookupError):
-                os.kill(member, signal_number)
-
-    send(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        send(signal.SIGCONT)
 
 
 def test_a_run_gets_its_rules_and_is_uploaded_with_its_retrieval(connected, add_insight, project):

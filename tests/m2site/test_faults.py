@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.freezing import frozen
 from tests.support.installation import Installation, finished, wait_until
 from tests.support.programs import missing
 from tests.support.runs import SAMPLE, lines, run
@@ -181,11 +182,10 @@ def test_a_worker_carries_on_when_redis_was_away_just_as_it_took_a_message(insta
     installation.start()
     finished(api, send(api, [run(1)]))
     [process] = working_processes(installation.processes[0])
-    os.kill(process, signal.SIGSTOP)
-    # The worker holds a message for that process, so the next ones stay in Redis.
-    wait_until(lambda: any(redis.client.llen(key) > 1 for key in redis.client.scan_iter(_type="list")))
-    redis.stop()
-    os.kill(process, signal.SIGCONT)
+    with frozen(process):
+        # The worker holds a message for that process, so the next ones stay in Redis.
+        wait_until(lambda: any(redis.client.llen(key) > 1 for key in redis.client.scan_iter(_type="list")))
+        redis.stop()
     time.sleep(1)
     redis.start()
     assert finished(api, send(api, [run(2)]))["trajectories"] == 1

@@ -1,17 +1,15 @@
 """Senders that go quiet and a database that hangs hold up no query, and are given up on."""
 
 import json
-import os
-import signal
 import socket
 import uuid
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from http.client import HTTPResponse
-from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.support.freezing import frozen
 from tests.support.installation import finished, wait_until
 from tests.support.runs import lines, run
 from tests.support.services import Postgres
@@ -107,22 +105,6 @@ def test_a_quiet_sender_is_given_up_on_and_its_bytes_go_back_to_the_disk(new_ins
     assert "error" not in server.log
 
 
-@contextmanager
-def frozen(postgres):
-    """Linux only."""
-    leader = int((postgres.folder / "postmaster.pid").read_text().split()[0])
-    os.kill(leader, signal.SIGSTOP)
-    children = list(map(int, Path(f"/proc/{leader}/task/{leader}/children").read_text().split()))
-    try:
-        for pid in children:
-            os.kill(pid, signal.SIGSTOP)
-        yield
-    finally:
-        for pid in [*children, leader]:
-            with suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGCONT)
-
-
 @pytest.mark.slow
 @pytest.mark.one_profile
 def test_queries_are_answered_while_postgresql_hangs_and_the_calls_that_need_it_end(new_installation, send):
@@ -144,7 +126,7 @@ def test_queries_are_answered_while_postgresql_hangs_and_the_calls_that_need_it_
             return [send(server, key, "/api/v1/feedback", feedback) for _ in range(CROWD)]
 
         assert set(map(status, crowd())) == {200}
-        with frozen(postgres):
+        with frozen(int((postgres.folder / "postmaster.pid").read_text().split()[0])):
             callers = crowd()
             strangers = [send(server, "m2_new", "/api/v1/insights/query", b'{"task": "a"}') for _ in range(CROWD)]
             strangers += [send(server, "m2_new", "/api/v1/steps/check", b"{}") for _ in range(CROWD)]

@@ -18,6 +18,8 @@ _NO = {"false", "no", "n", "0", "off", "falsch", "nein", "faux", "non", "falso"}
 # A table that was copied out of a chat ends with its code fence.
 _BLANK = {"", "-", "–", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n", "```"}
 _PRIORITY_WORDS = {"critical": 2, "high": 1, "medium": 0, "normal": 0, "low": -1}
+# Text that is pasted into a sheet brings these along, and a command or a YAML key breaks on them.
+_NO_BREAK_SPACES = str.maketrans("\xa0\u202f", "  ")
 MAX_DATE_CHARS = 60
 _STEP_KEY = re.compile(rf"""(?:^|[{{,])[ "']*(?:{"|".join(KEYS)})["']? ?:""", re.MULTILINE)
 
@@ -110,7 +112,7 @@ def entry_from_cells(place: str, cells: dict[str, Any]) -> Entry | Problem:
     for name, cell in cells.items():
         if not isinstance(cell, str):
             fields[name] = cell
-        elif not is_blank(text := cell.strip()):
+        elif not is_blank(text := cell.translate(_NO_BREAK_SPACES).strip()):
             try:
                 fields[name] = _READERS.get(name, str)(text)
             except ValueError as error:

@@ -40,6 +40,7 @@ SAMPLES = {
     "plain.csv": b'trigger,rule,expires\nRefunds,"Check the date, then the fee.",2040-06-30\n',
     "german.csv": b"Our rules;;\n;;\n When ;RULE TEXT;Valid until\nRefunds;Check the date, then the fee.;30.06.2040\n",
     "tabs.txt": b"Situation\tWhat to do\tExpiry (optional)\nRefunds\tCheck the date, then the fee.\t6/30/2040\n",
+    "pasted.csv": "trigger;rule;expires\nRefunds;Check the\xa0date, then the fee.;30\u202fJune 2040\n".encode(),
     "book.xlsx": workbook(["Rules"], [], ["Trigger", "Rule", "Expires"], ["Refunds", REFUNDS.rule, REFUNDS.expires]),
 }
 

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import yaml
 from django.http import QueryDict
 
-from insights.rules.conditions import OPERATORS, ConditionError, parse_condition
+from insights.rules.conditions import OPERATORS, ConditionError
 from insights.rules.files.entries import Unreadable
 from insights.rules.files.yaml_values import load_documents
+from insights.rules.redacting import checked_condition
 
 NEGATED = "not "
 NEGATIONS = {
@@ -83,9 +84,7 @@ class ConditionDraft:
 
     def condition(self) -> dict[str, Any]:
         """Raises ConditionError, which says where the mistake is."""
-        condition = self._from_rows() if self.text is None else _read_yaml(self.text)
-        parse_condition(condition)
-        return condition
+        return checked_condition(self._from_rows() if self.text is None else _read_yaml(self.text))
 
     def _from_rows(self) -> dict[str, Any]:
         clauses = [row.clause() for row in self.rows]

@@ -10,8 +10,8 @@ from insights.rules.conditions import ConditionError, parse_condition
 from insights.rules.files.entries import EXPORTED, Entry, Problem, RuleFile, Skipped
 from insights.rules.files.limits import MAX_BYTES
 from insights.rules.files.reading import TOO_LARGE, read_rule_file
+from insights.rules.redacting import checked_condition
 from insights.rules.secrets import without_secrets
-from insights.rules.text import clean_json
 from teams.models import Project
 from trajectories.models import UploadFile
 from trajectories.scopes import parse_scope
@@ -43,12 +43,10 @@ def check_size(files: Sequence[UploadFile]) -> None:
 
 def read_condition(text: str) -> dict[str, Any]:
     """The one that a person gives for all of an import's rules."""
-    condition = parse_scope(text, "condition")
     try:
-        parse_condition(condition)
+        return checked_condition(parse_scope(text, "condition"))
     except ConditionError as error:
         raise Refusal(f"The condition is not valid. {error}") from None
-    return dict(clean_json(condition))
 
 
 def read_sealed(project: Project, files: Sequence[UploadFile], condition: dict[str, Any]) -> Contents:

@@ -18,7 +18,8 @@ from pydantic import (
 
 from insights.rules import limits
 from insights.rules.calls import Call
-from insights.rules.conditions import Facts, parse_condition
+from insights.rules.conditions import Facts
+from insights.rules.redacting import checked_condition, holds_secret
 from insights.rules.suggestions import did_you_mean, spell_place
 from insights.rules.text import clean_json, clean_text
 from m2client.steps.rules import Action
@@ -106,8 +107,14 @@ class Wording(BaseModel):
     @field_validator("condition")
     @classmethod
     def _check_condition(cls, condition: dict[str, Any]) -> dict[str, Any]:
-        parse_condition(condition)
-        return clean_json(condition)
+        return checked_condition(condition)
+
+    @field_validator("category")
+    @classmethod
+    def _check_category(cls, category: str) -> str:
+        if holds_secret(category):
+            raise ValueError("looks like a secret. Name a kind of rule, such as payments.")
+        return category
 
     @property
     def is_bare(self) -> bool:

@@ -5,6 +5,7 @@ from insights.rules.conditions.index import UNCONDITIONAL, ConditionIndex
 from insights.rules.conditions.operators import OPERATORS
 from insights.rules.conditions.parsing import (
     ConditionError,
+    compared_values,
     condition_keys,
     matches,
     parse_condition,
@@ -24,6 +25,7 @@ __all__ = [
     "ConditionIndex",
     "ContextError",
     "Facts",
+    "compared_values",
     "condition_keys",
     "condition_schema",
     "describe_condition",

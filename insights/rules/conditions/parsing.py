@@ -1,7 +1,7 @@
 """From a condition as written to its tree. A mistake is refused with its place and a suggestion."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from insights.rules.conditions.facts import TASK, Facts, as_text
@@ -66,10 +66,25 @@ def top_level_keys(condition: Mapping[str, Any]) -> list[str]:
     return sorted({".".join(path[: end + 1]) for path in paths for end in range(len(path))})
 
 
+def compared_values(condition: Mapping[str, Any]) -> Iterator[tuple[str, str, bool]]:
+    """Each value that a condition names, with its key, and whether a caller's value must equal it."""
+    for test in _tests(parse_condition(condition)):
+        for operator in test.operators if isinstance(test, KeyTest) else ():
+            yield from ((test.key, value, isinstance(operator, Is)) for value in operator.operands)
+
+
 def _keys(node: Condition) -> set[str]:
+    return {test.key for test in _tests(node)}
+
+
+def _tests(node: Condition) -> Iterator[KeyTest | Presence]:
     if isinstance(node, Group):
-        return set().union(*map(_keys, node.parts))
-    return _keys(node.part) if isinstance(node, Not) else {node.key}
+        for part in node.parts:
+            yield from _tests(part)
+    elif isinstance(node, Not):
+        yield from _tests(node.part)
+    else:
+        yield node
 
 
 def _group(parts: list[Condition], *, is_any: bool = False) -> Condition:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from django.urls import reverse
 
@@ -67,9 +69,56 @@ def test_an_import_says_so_before_and_after(signed_in, teammate, project, work):
         assert "AGENTS.md, line 1: " in shown and TOLD in shown and "k7Qx" not in shown
 
 
-def test_a_secret_in_a_tests_context_goes_unless_the_condition_reads_it(api):
-    test = {"task": "Sign in", "context": {"note": SECRET, "password": "none-set-1"}}
-    body = {"rule": "Ask for a password.", "condition": {"password": "none-set-1"}, "tests": [test]}
+def test_a_secret_in_a_tests_context_goes(api):
+    test = {"task": "Sign in", "context": {"note": SECRET, "password": "k7Qx-dev-92", "plan": "pro"}}
+    body = {"rule": "Ask for a password.", "condition": {"password": {"exists": True}}, "tests": [test]}
     saved = api.post("/insights", json=body)
     assert "k7Qx" not in saved.text and TOLD in saved.json()["warnings"][0]
-    assert saved.json()["tests"][0]["context"]["password"] == "none-set-1"
+    assert saved.json()["tests"][0]["context"]["plan"] == "pro"
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        {"api_key": "k7Qx91mZp04LtBv8"},
+        {"any": [{"plan": "pro"}, {"not": {"tenant.api_key": {"exact": ["none", "k7Qx91mZp04LtBv8"]}}}]},
+        {"database": {"contains": "postgres://shop:k7Qx-dev-91@db/shop"}},
+        {"note": "DB_PASS\u200bWORD=k7Qx-dev-91"},
+    ],
+)
+def test_a_secret_in_a_condition_is_refused_at_every_door(api, upload, signed_in, teammate, project, condition):
+    api.post("/insights", json={"id": "a", "rule": "Sign in."})
+    rule, written = {"rule": "Sign in again.", "condition": condition}, json.dumps(condition)
+    step = {"at": "before", "tool": "sign_in"}
+    answers = [
+        api.post("/insights", json=rule),
+        api.patch("/insights/a", json={"revision": 1, "condition": condition}),
+        api.post("/backtests", json={"step": step, "condition": condition}),
+        api.post("/insights/import", files={"file": ("AGENTS.md", b"- Sign in.")}, data={"condition": written}),
+    ]
+    for answer in answers:
+        assert answer.is_client_error and "looks like a secret" in answer.text and "k7Qx" not in answer.text
+    imported = upload({"rules.json": json.dumps([rule])}, path="/insights/import")
+    assert "looks like a secret" in str(imported) and "k7Qx" not in str(imported)
+    form = {"rule": "Sign in again.", "condition_text": written}
+    assert "looks like a secret" in signed_in(teammate).post(reverse("insight-new", args=[project.slug]), form).text
+    assert [each.latest.condition for each in project.insights.all()] == [{}]
+    assert not project.backtests.exists()
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        {"api_key": {"glob": "sk_test_*"}, "password": {"exists": False}},
+        {"token": "USDC", "auth": "oauth2", "session_id": "9f8e7d6c5b4a39281706f5e4d3c2b1a0"},
+        {"task": {"words": ["reset my password"]}, "user": "ada@example.com"},
+        {"database": "postgres://postgres:postgres@localhost/shop"},
+    ],
+)
+def test_a_condition_that_only_speaks_of_secrets_is_kept(api, condition):
+    assert api.post("/insights", json={"rule": "Sign in.", "condition": condition}).json()["condition"] == condition
+
+
+def test_a_secret_as_a_category_is_refused(api):
+    answer = api.post("/insights", json={"rule": "Sign in.", "category": "DB_PASSWORD=k7Qx-dev-91"})
+    assert answer.is_client_error and "looks like a secret" in answer.text and "k7Qx" not in answer.text

@@ -21,6 +21,7 @@ from typing import Any
 import click
 import httpx
 import msgspec
+from more_itertools import chunked
 
 from benchmarks import model_judging as judging
 from benchmarks.banks import corpus
@@ -31,7 +32,8 @@ from m2client import Client
 from m2client.trajectory import Trajectory
 from tests.support.installation import Installation, wait_until
 
-JUDGED_RUNS = 20
+JUDGED_RUNS = 40
+RUNS_PER_FIGURE = 20
 WEB_RUNS = 100
 COPIES = 10
 # Where the labels of `web --development` go.
@@ -181,11 +183,10 @@ def web(command: str, folder: Path, jobs: int, development: bool) -> None:
 def verdicts() -> None:
     """The figures from the judge's labels."""
     runs = labels(judging.RUN_LABELS)
-    counts = Counter(row["label"] for row in runs)
-    print(f"A rule for the cause came in time (model-labelled): {share(counts['addressed'], len(runs))}")
-    print(
-        f"Without the runs that are wrongly labelled: {share(counts['addressed'], len(runs) - counts['label-error'])}"
-    )
+    for part in chunked(runs, RUNS_PER_FIGURE):
+        counts = Counter(row["label"] for row in part)
+        print(f"A rule for the cause came in time (model-labelled): {share(counts['addressed'], len(part))}")
+        print(f"Without the wrongly labelled runs: {share(counts['addressed'], len(part) - counts['label-error'])}")
     for row in runs:
         if row["label"] != "addressed":
             print(f"- {row['run']}, {row['label']}: {row['reason']}")

@@ -128,8 +128,11 @@ FAILURE = Pass(
     'These runs failed, but for a success to compare with. "pattern" is what a program noticed, and "shows_at" is '
     'where. "expected" lists the calls that the run should have made, and "feedback" says what was wrong; the agent '
     "saw neither. Find the cause of each failure: the decision that went wrong, and the instruction or fact that the "
-    "agent overlooked. Write the rules that would prevent these causes in other tasks. State all of the instruction "
-    "that applies, not just the case in the log: what is allowed as well as what is not.",
+    "agent overlooked. Write the rules that would prevent these causes in other tasks, which will differ in their "
+    "details, so word each for the whole kind of mistake. State all of the instruction that applies, for every tool "
+    "and request that it governs: what is allowed as well as what is not. If the agent lacked a fact that a tool "
+    "gives, name the other facts that the same result gives. If it chose badly, say how to choose by any measure that "
+    "a user may ask for. If it guessed after an error, say how to find the cause.",
     (*_WHOLE_RULE, "step"),
     FRICTION_CATEGORIES,
     most_rules=5,

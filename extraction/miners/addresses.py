@@ -12,7 +12,7 @@ from extraction.miners.trials import Trial
 from trajectories.formats.parts.pages import ADDRESS, site_of
 
 KIND = "address"
-VERSION = 2
+VERSION = 3
 MAX_ADDRESSES = 20
 MIN_VALUE_CHARS = 3
 MAX_VALUES = 5
@@ -90,5 +90,5 @@ def conclude(observations: Sequence[Observation]) -> Iterator[Lesson]:
         "navigation",
         f"Successful runs of {counted(len(tasks), 'different task')} had their own words in this address.",
         cite=cite_success,
-        trial=Trial.of((each.outcome for each in observations), ()),
+        trial=Trial.of_way(each.outcome for each in observations),
     )

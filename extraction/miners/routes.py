@@ -18,7 +18,7 @@ from insights.rules.topics import FILLER
 from trajectories.formats.parts.pages import site_of
 
 KIND = "route"
-VERSION = 3
+VERSION = 4
 MAX_STOPS = 12
 MAX_CONTROLS = 5
 MAX_TOPIC_WORDS = 3
@@ -104,7 +104,7 @@ def _way_to_save(observations: Sequence[Observation]) -> Iterator[Lesson]:
         "navigation",
         f"Successful runs of {counted(len(tasks), 'different task')} did so, though their tasks did not say to.",
         cite=cite_success,
-        trial=Trial.of((each.outcome for each in observations), ()),
+        trial=Trial.of_way(each.outcome for each in observations),
     )
 
 
@@ -168,7 +168,7 @@ def _lesson(route: Route, tasks: list[Observation], runs: list[Observation]) -> 
         f"Successful runs of {counted(len(tasks), 'different task')} went this way.",
         name=" > ".join(route[1:]),
         cite=lambda each: cite_success(each) if _follows(each, route) else None,
-        trial=Trial.of((each.outcome for each in runs), ()),
+        trial=Trial.of_way(each.outcome for each in runs),
     )
 
 

@@ -18,6 +18,8 @@ class Trial(NamedTuple):
     others: list[bool]
     # Only the outcome shows that the others made a mistake, so they must fail more often than runs usually do.
     rests_on_failures: bool = False
+    # The runs met no trouble that would excuse their doing worse than most.
+    is_untroubled: bool = False
 
     @classmethod
     def of(cls, used: Iterable[Outcome], others: Iterable[Outcome], *, rests_on_failures: bool = False) -> "Trial":
@@ -25,9 +27,17 @@ class Trial(NamedTuple):
         known = [each == "success" for each in others if each != "unknown"]
         return cls([each != "failure" for each in used], known, rests_on_failures)
 
+    @classmethod
+    def of_way(cls, outcomes: Iterable[Outcome]) -> "Trial":
+        """For a way of doing a task, whose only alternative is what runs usually do."""
+        return cls.of(outcomes, ())._replace(is_untroubled=True)
+
     def holds(self, usual_success: float | None) -> bool:
         usual = ENOUGH_SUCCESS if usual_success is None else usual_success
         if len(self.used) < MIN_USES or not any(self.used) or _rate(self.used) < min(usual, ENOUGH_SUCCESS):
+            return False
+        # A single failure beyond the usual may be chance.
+        if self.is_untroubled and sum(self.used) + 1 < usual * len(self.used):
             return False
         if self.rests_on_failures and not (self.others and _rate(self.others) < usual):
             return False

@@ -61,6 +61,15 @@ def test_a_branch_that_later_runs_show_to_fail_leaves_the_queue(upload, project)
     assert project.insights.get(kind="route").status == "rejected"
 
 
+def test_a_route_is_left_out_if_its_runs_fail_clearly_more_often_than_others():
+    others = [visit(task=f"Look {number}") for number in range(20)]
+    worked = [profile_change(field) for field in ("nickname", "motto", "city", "street")]
+    failed = [profile_change(field, outcome="failure") for field in ("phone", "title", "team")]
+
+    assert any("“Profile”" in rule for rule in rules([*others, *worked, failed[0]]))
+    assert rules([*others, *worked, *failed]) == []
+
+
 def test_one_task_tried_twice_or_failed_runs_give_no_route():
     assert rules([profile_change("nickname"), profile_change("nickname")]) == []
     assert rules([profile_change("nickname"), profile_change("motto", outcome="failure")]) == []

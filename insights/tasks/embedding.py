@@ -25,7 +25,7 @@ from insights.models import Bank, Insight, Publication, Revision
 from jobs.actions import enqueue
 from jobs.handlers import Progress, RetryLater, Work
 from jobs.kinds import JobKind
-from jobs.models import UNFINISHED, Job
+from jobs.models import UNFINISHED, Job, JobState
 from teams.actor import WORKER
 from teams.audit import audit
 from teams.models import Project
@@ -35,6 +35,9 @@ EMBEDDED_UNDER_LOCK = 20
 
 
 def embed(job: Job) -> Work:
+    # The encoder takes several cores, and would slow down the worker that writes the candidates that people wait for.
+    if job.project.jobs.filter(kind=JobKind.MINE, state=JobState.RUNNING).exists():
+        raise RetryLater("It waits until the miners have written their candidates.", seconds=1)
     embed_revisions(job.project, [])
     yield from _embed_missing(job.project, encoder_in_use(job.project))
     yield from _compare(job.project)

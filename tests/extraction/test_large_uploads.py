@@ -2,6 +2,8 @@
 
 import tracemalloc
 
+from django.utils import timezone
+
 from common import batches
 from extraction import mining
 from extraction.tasks.mining import notice_failed_uploads
@@ -73,6 +75,11 @@ def test_a_job_embeds_and_compares_the_candidates_past_the_first_few(api, projec
     mine_now(project)
     assert (project.insights.count(), project.embeddings.count()) == (3, 1)
 
+    elsewhere = project.jobs.create(kind=JobKind.MINE, state="running", subject="on another worker")
+    run_jobs(project.jobs.filter(kind=JobKind.EMBED))
+    assert project.embeddings.count() == 1
+    elsewhere.delete()
+    project.jobs.update(run_after=timezone.now())
     work()
 
     assert project.embeddings.count() == 3

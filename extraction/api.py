@@ -92,7 +92,7 @@ class FailedCallOut(Schema):
 
 class DoubtOut(Schema):
     trajectory: int = Field(alias="trajectory_id")
-    verdict: Literal["cause_not_visible", "label_wrong"]
+    verdict: Literal["cause_not_visible", "label_wrong", "label_partly_wrong"]
     note: str
 
 

@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                 choices=[
                     ("cause_not_visible", "The log does not show the cause"),
                     ("label_wrong", "The outcome may be wrong"),
+                    ("label_partly_wrong", "The agent made a mistake, but what was expected may be wrong too"),
                 ],
                 max_length=20,
             ),

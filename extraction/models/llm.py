@@ -128,6 +128,7 @@ class OpenCall(models.Model):
 class Verdict(models.TextChoices):
     CAUSE_NOT_VISIBLE = "cause_not_visible", "The log does not show the cause"
     LABEL_WRONG = "label_wrong", "The outcome may be wrong"
+    LABEL_PARTLY_WRONG = "label_partly_wrong", "The agent made a mistake, but what was expected may be wrong too"
 
 
 class Reading(models.Model):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from extraction.llm.protocols.connection import Reply
 from extraction.llm.reading.passes import Pass
 
-VERDICTS = ("cause_not_visible", "label_wrong")
+VERDICTS = ("cause_not_visible", "label_wrong", "label_partly_wrong")
 
 
 class BadAnswer(ValueError):

@@ -80,7 +80,8 @@ commands.exists(c, c[0] == "pip" && "install" in c)"""
 
 _DOUBTS = """\
 Do not guess. List a run under "doubts" with the "verdict" "cause_not_visible" if its log does not show why it \
-failed, or "label_wrong" if its outcome or expected calls go against the agent's instructions. Give a short "note"."""
+failed. If its outcome or expected calls go against the agent's instructions, give "label_wrong" if the agent did \
+nothing wrong, or "label_partly_wrong" if it made a real mistake too, which a rule may then cite. Add a short "note"."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ ONLY_CLAIMED = "These runs have no outcome, and only the agent says that they su
 
 DROP_REASONS = {
     "no_citation": "citing no step or passage that the model was shown",
+    "doubted": "citing only runs in which the model found that the agent did nothing wrong",
     "bad_wording": "with no trigger, no rule or too long a wording",
     "too_many": "beyond the number asked for",
     "no_check": "with no step that works",
@@ -54,12 +55,12 @@ def vet(answer: Answer, call: Call) -> Vetted:
     mislabelled = {each.run.strip().upper() for each in answer.doubts or () if each.verdict == "label_wrong"}
     doubted = {excerpt.trajectory_id for letter, excerpt in call.lettered.items() if letter in mislabelled}
     for suggestion in answer.rules:
-        citations = [each for each in citations_of(suggestion, call) if each.trajectory_id not in doubted]
-        citations = _within_scope(suggestion, call, citations)
+        cited = citations_of(suggestion, call)
+        citations = _within_scope(suggestion, call, [each for each in cited if each.trajectory_id not in doubted])
         if len(result.drafts) == call.reading.most_rules:
             result.dropped["too_many"] += 1
         elif not (passage_of(suggestion, call) if call.reading is POLICY else citations):
-            result.dropped["no_citation"] += 1
+            result.dropped["doubted" if cited else "no_citation"] += 1
         elif not (wording := _wording(suggestion, call, values)):
             result.dropped["bad_wording"] += 1
         else:

@@ -116,7 +116,17 @@ def test_a_run_whose_label_is_doubted_is_reported_and_teaches_nothing(model, sto
     doubt = {"verdict": "label_wrong", "note": "The order was open."}
     model.will(Says(json.dumps({"rules": [check(step=None)], "doubts": [{"run": "A", **doubt}]})))
 
-    assert extract().items() >= {"created": 0, "doubts": [{"trajectory": pk, **doubt}]}.items()
+    told = {"created": 0, "dropped": {"doubted": 1}, "doubts": [{"trajectory": pk, **doubt}]}
+    assert extract().items() >= told.items()
+
+
+def test_a_real_mistake_teaches_its_rule_though_the_expected_calls_are_doubted(model, store, extract, project):
+    [pk] = store(refund_run(1, "shipped", "failure"))
+    doubt = {"verdict": "label_partly_wrong", "note": "The refund was wrong, but so is the expected coupon."}
+    model.will(Says(json.dumps({"rules": [check(step=None)], "doubts": [{"run": "A", **doubt}]})))
+
+    assert extract().items() >= {"created": 1, "doubts": [{"trajectory": pk, **doubt}]}.items()
+    assert project.insights.get().evidence.get().trajectory_id == pk
 
 
 def test_a_tip_across_sites_is_general_and_a_sites_own_stays_there(model, store, extract, project):

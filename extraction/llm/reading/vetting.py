@@ -25,6 +25,7 @@ MAX_EXAMPLE_CHARS = 300
 # Anything shorter is a label, or the form's own "When ...".
 MIN_CHARS = 10
 ONLY_CLAIMED = "These runs have no outcome, and only the agent says that they succeeded."
+SEEN_ON_ONE_SITE = "Only one site showed this, but the model thinks it holds on any. Remove the condition if you agree."
 
 DROP_REASONS = {
     "no_citation": "citing no step or passage that the model was shown",
@@ -100,7 +101,12 @@ def _why(suggestion: Suggestion, call: Call, values: dict[str, str], citations: 
     why = cut_at_word(without_values(clean_text(suggestion.why or ""), values), MAX_WHY_CHARS)
     runs = [each.run for each in call.excerpts if any(cited.trajectory_id == each.trajectory_id for cited in citations)]
     only_claimed = all((run.outcome, run.claimed) == ("unknown", "success") for run in runs)
-    return f"{why} {ONLY_CLAIMED}".strip() if only_claimed else why
+    sites = {host_of(str(run.context.get("site") or "")) for run in runs}
+    site = sites.pop() if len(sites) == 1 else ""
+    names_it = _names_site(f"{suggestion.trigger} {suggestion.rule}", site)
+    could_be_wider = bool(site) and suggestion.scope == "anywhere" and not names_it
+    notes = [ONLY_CLAIMED] * only_claimed + [SEEN_ON_ONE_SITE] * could_be_wider
+    return " ".join([why, *notes]).strip()
 
 
 def _wording(suggestion: Suggestion, call: Call, values: dict[str, str]) -> Wording | None:

@@ -143,16 +143,19 @@ def test_a_tip_across_sites_is_general_and_a_sites_own_stays_there(model, store,
             rule(rule="Apply the filters before you sort.", **both),
             rule(rule="On a.org, the basket is under the menu.", **both),
             rule(rule="Close the newsletter box with Escape.", **both | {"scope": "here"}),
+            rule(rule="Click a field before you type into it.", **both | {"steps": ["A1"]}),
         )
     )
 
     extract()
 
-    tip, named, local = project.insights.order_by("pk")
+    tip, named, local, once = project.insights.order_by("pk")
     assert (tip.latest.general, tip.latest.condition, tip.evidence_count) == (True, {}, 2)
     assert "only the agent says" in tip.why
     assert "a.org" in str(named.latest.condition)
     assert (bool(local.latest.condition), local.evidence_count) == (True, 1)
+    assert once.latest.condition
+    assert ["Remove the condition" in each.why for each in (tip, named, local, once)] == [False, False, False, True]
 
 
 def test_a_twin_is_found_by_its_words_and_better_ones_replace_untouched_ones(

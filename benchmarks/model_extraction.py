@@ -36,8 +36,6 @@ JUDGED_RUNS = 40
 RUNS_PER_FIGURE = 20
 WEB_RUNS = 100
 COPIES = 10
-# Where the labels of `web --development` go.
-DEVELOPMENT_LABELS = "model_candidates_development.tsv"
 # Whoever plays the model may be slow.
 ANSWER_SECONDS = 3600
 
@@ -190,12 +188,11 @@ def verdicts() -> None:
     for row in runs:
         if row["label"] != "addressed":
             print(f"- {row['run']}, {row['label']}: {row['reason']}")
-    for name in (judging.CANDIDATE_LABELS, DEVELOPMENT_LABELS):
-        candidates = labels(name)
-        usable = [row for row in candidates if row["label"] == "usable"]
-        print(f"{name}: usable unedited (model-labelled): {share(len(usable), len(candidates))}")
-        print(f"Usable general tips: {sum(row['reach'] == 'general' for row in usable)}")
-        print(f"With the wrong scope: {sum(row['label'] == 'wrong-scope' for row in candidates)}")
+    candidates = labels(judging.CANDIDATE_LABELS)
+    usable = [row for row in candidates if row["label"] == "usable"]
+    print(f"Web candidates that are usable unedited (model-labelled): {share(len(usable), len(candidates))}")
+    print(f"Usable general tips: {sum(row['reach'] == 'general' for row in usable)}")
+    print(f"With the wrong scope: {sum(row['label'] == 'wrong-scope' for row in candidates)}")
 
 
 if __name__ == "__main__":

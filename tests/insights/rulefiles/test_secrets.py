@@ -122,3 +122,25 @@ def test_a_condition_that_only_speaks_of_secrets_is_kept(api, condition):
 def test_a_secret_as_a_category_is_refused(api):
     answer = api.post("/insights", json={"rule": "Sign in.", "category": "DB_PASSWORD=k7Qx-dev-91"})
     assert answer.is_client_error and "looks like a secret" in answer.text and "k7Qx" not in answer.text
+
+
+def test_a_stored_rule_with_a_secret_in_its_condition_is_served_and_can_be_mended(
+    api, add_insight, signed_in, teammate, project
+):
+    context = {"api_key": "k7Qx91mZp04LtBv8"}
+    rule, _ = (add_insight(f"Greet {id}.", id=id, always=True, approve=False) for id in "ab")
+    rule.revisions.update(condition=context)
+    api.post("/insights/a/approve", json={"revision": 1}).raise_for_status()
+    assert api.post("/insights/query", json={"task": "Hi", "context": context}).json()["insights"][0]["id"] == "a"
+    assert api.get("/insights/export").is_success
+
+    client, both = signed_in(teammate), [{"id": id, "revision": 1} for id in "ab"]
+    edit = reverse("insight-edit", args=[project.slug, "a"])
+    assert client.get(edit).status_code == 200
+    for refused in (
+        api.patch("/insights/a", json={"revision": 1, "rule": "Wave."}),
+        api.post("/insights/merge", json={"insights": both, "rule": "Wave.", "condition": context}),
+        client.post(edit, {"rule": "Wave.", "ref": "a:1:approved", "condition_text": json.dumps(context)}),
+    ):
+        assert 400 <= refused.status_code < 500 and "looks like a secret" in refused.text
+    assert api.patch("/insights/a", json={"revision": 1, "condition": {"team": "payments"}}).is_success

@@ -15,7 +15,7 @@ from extraction.miners.trials import Trial
 from extraction.proposal import Citation
 
 KIND = "check"
-VERSION = 3
+VERSION = 4
 MAX_FIXES = 6
 MAX_FINDINGS = 30
 # A finding is a cause only if runs fixed it this many times as often as they passed with it in place.

@@ -14,7 +14,7 @@ from extraction.miners.steps import not_yet_called, reminder
 from extraction.proposal import Citation
 
 KIND = "contrast"
-VERSION = 2
+VERSION = 3
 # A significant difference must also be large enough to act on.
 MIN_DIFFERENCE = 0.25
 # An action is called harmful only if runs that take it hardly ever succeed.

@@ -149,17 +149,21 @@ def _lesson(route: Route, tasks: list[Observation], runs: list[Observation]) -> 
     said = [f"“{label}”" for label in route]
     if 2 * sum(each.facts["ticks_first"] for each in tasks) > len(tasks):
         said.insert(0, "the checkbox of the item that the task is about")
-    if len(ways_on) >= MIN_RUNS:
-        said.append(f"the part that the task is about, such as {_choices(ways_on)}")
-    elif 2 * sum(not _way(each)[len(route) - 1].is_last for each in tasks) >= len(tasks):
-        said.append("the field or action that the task is about")
     host = tasks[0].facts["host"]
     share = max(TOPIC_SHARE, MIN_RUNS / len(tasks))
     topic = commonest([each.facts["topic"] for each in tasks], share=share, limit=MAX_TOPIC_WORDS)
+    about = f"about {listed([f'“{word}”' for word in topic])}" if topic else f"that needs “{route[-1]}”"
+    if len(ways_on) >= MIN_RUNS and not topic:
+        # An agent knows which part it needs, and not yet that the way there is this one.
+        about = f"that needs a part such as {_choices(ways_on)}"
+        said.append("that part")
+    elif len(ways_on) >= MIN_RUNS:
+        said.append(f"the part that the task is about, such as {_choices(ways_on)}")
+    elif 2 * sum(not _way(each)[len(route) - 1].is_last for each in tasks) >= len(tasks):
+        said.append("the field or action that the task is about")
     # It would only say to use a control when that control is needed.
     if len(said) <= 2 and len(route) == 1 and len(ways_on) < MIN_RUNS and not topic:
         return
-    about = f"about {listed([f'“{word}”' for word in topic])}" if topic else f"that needs “{route[-1]}”"
     ending = f" If the page has {_choices(saves)}, finish with that." if saves else ""
     yield Lesson(
         f"A task on {host} {about}",

@@ -113,10 +113,11 @@ def cite_success(observation: Observation) -> Citation | None:
 def instruction_for(action: Action, observations: Sequence[Observation]) -> str:
     """The action's phrase, as a request to the user if the fact "user_actions" shows that it is theirs to take."""
     by_user = [each.facts["user_actions"] for each in observations]
-    is_theirs = sum(map(bool, by_user)) >= USERS_ACT_SHARE * len(by_user) and any(
-        action.name in each for each in by_user
-    )
-    return f"have the user {action.phrase}" if is_theirs else action.phrase
+    if not any(action.name in each for each in by_user):
+        return action.phrase
+    if sum(map(bool, by_user)) >= USERS_ACT_SHARE * len(by_user):
+        return f"have the user {action.phrase}"
+    return f"{action.phrase} (or have the user do so, if it is their tool)"
 
 
 def commonest(groups: Sequence[Iterable[Item]], *, share: float = 0.5, limit: int = 2) -> list[Item]:

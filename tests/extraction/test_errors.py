@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from extraction.miners import mine
 from tests.extraction.runs import PARCEL_RULE, call, fails, heavy_parcel, rules, run, shell, user
@@ -165,8 +166,9 @@ def test_a_failing_check_names_the_fix_and_the_finding_that_points_to_it():
         "If it is, call `fill_tray`, then repeat `test_print`."
     )
 
-    steps[2].role = "user"
-    assert "have the user call `fill_tray`" in rules(twice(*steps))[0]
+    by_user = [*steps[:2], replace(steps[2], role="user"), steps[3]]
+    assert "have the user call `fill_tray`" in rules(twice(*by_user))[0]
+    assert "call `fill_tray` (or have the user do so" in rules([run(*steps), run(*by_user)])[0]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_routes_branch_where_tasks_part_and_keep_the_places_that_the_tasks_name(
     assert deep.endswith(
         "“Options”, then “Mail”, then the part that the task is about, such as “Signature” or “Sounds”."
     )
-    assert shallow.endswith("“Options”, then the part that the task is about, such as “Billing” or “Privacy”.")
+    assert shallow.endswith("needs a part such as “Billing” or “Privacy”, go this way: “Options”, then that part.")
 
 
 def test_one_control_is_no_route_for_tasks_that_have_nothing_in_common():

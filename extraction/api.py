@@ -12,6 +12,7 @@ from extraction.llm.config import LARGE_CONTEXT_TOKENS, command_limits
 from extraction.llm.estimate import Estimate
 from extraction.llm.plans import Focus, Scope
 from extraction.llm.policies import MAX_POLICY_CHARS
+from extraction.llm.reading.answers import VerdictName
 from extraction.llm.status import ModelStatus, model_status
 from extraction.models import Extraction
 from insights.rules.text import clean_text
@@ -92,7 +93,7 @@ class FailedCallOut(Schema):
 
 class DoubtOut(Schema):
     trajectory: int = Field(alias="trajectory_id")
-    verdict: Literal["cause_not_visible", "label_wrong", "label_partly_wrong"]
+    verdict: VerdictName
     note: str
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.freezing import frozen
+from tests.support.freezing import children, frozen
 from tests.support.installation import Installation, finished, wait_until
 from tests.support.programs import missing
 from tests.support.runs import SAMPLE, lines, run
@@ -60,10 +60,6 @@ def approve_rule(api):
 
 def working_processes(up):
     """The worker's pool: the grandchildren that run Celery."""
-
-    def children(pid):
-        return [int(each) for path in Path(f"/proc/{pid}/task").glob("*/children") for each in path.read_text().split()]
-
     with suppress(OSError):
         workers = [pid for pid in children(up.pid) if "celery" in Path(f"/proc/{pid}/cmdline").read_text()]
         return [pid for worker in workers for pid in children(worker)]

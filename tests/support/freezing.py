@@ -17,6 +17,10 @@ def of_threads(pid, name):
     return found
 
 
+def children(pid):
+    return [int(each) for listed in of_threads(pid, "children") for each in listed.split()]
+
+
 def suspend(pid):
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGSTOP)
@@ -31,7 +35,7 @@ def frozen(pid):
     try:
         for member in family:
             suspend(member)
-            family += map(int, " ".join(of_threads(member, "children")).split())
+            family += children(member)
         yield
     finally:
         for member in reversed(family):

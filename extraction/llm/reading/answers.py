@@ -1,14 +1,15 @@
 """The model's answer. It is always checked here, since some servers ignore the schema."""
 
 import json
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from extraction.llm.protocols.connection import Reply
 from extraction.llm.reading.passes import Pass
 
-VERDICTS = ("cause_not_visible", "label_wrong", "label_partly_wrong")
+VerdictName = Literal["cause_not_visible", "label_wrong", "label_partly_wrong"]
+VERDICTS = get_args(VerdictName)
 
 
 class BadAnswer(ValueError):

@@ -36,7 +36,7 @@ class Excerpt:
 
     @property
     def site(self) -> str:
-        return str(self.run.context.get("site", ""))
+        return str(self.run.context.get("site") or "")
 
     def render(self, letter: str) -> str:
         suspect = {} if self.suspect is None else {"shows_at": f"{letter}{self.suspect + 1}"}

@@ -12,6 +12,7 @@ from extraction.llm.reading.answers import Answer, Suggestion
 from extraction.llm.reading.calls import Call
 from extraction.llm.reading.checks import step_of
 from extraction.llm.reading.citations import MIN_QUOTE_CHARS, citations_of
+from extraction.llm.reading.excerpts import Excerpt
 from extraction.llm.reading.passes import POLICY
 from extraction.llm.reading.values import values_of, without_values
 from extraction.proposal import Citation, Proposal, signature_of
@@ -99,14 +100,18 @@ def _why(suggestion: Suggestion, call: Call, values: dict[str, str], citations: 
     if call.reading is POLICY:
         return f"It enforces this passage: “{cut_at_word(passage_of(suggestion, call), MAX_WHY_CHARS)}”"
     why = cut_at_word(without_values(clean_text(suggestion.why or ""), values), MAX_WHY_CHARS)
-    runs = [each.run for each in call.excerpts if any(cited.trajectory_id == each.trajectory_id for cited in citations)]
-    only_claimed = all((run.outcome, run.claimed) == ("unknown", "success") for run in runs)
-    sites = {host_of(str(run.context.get("site") or "")) for run in runs}
-    site = sites.pop() if len(sites) == 1 else ""
-    names_it = _names_site(f"{suggestion.trigger} {suggestion.rule}", site)
-    could_be_wider = bool(site) and suggestion.scope == "anywhere" and not names_it
-    notes = [ONLY_CLAIMED] * only_claimed + [SEEN_ON_ONE_SITE] * could_be_wider
+    cited = [each for each in call.excerpts if any(own.trajectory_id == each.trajectory_id for own in citations)]
+    only_claimed = all((each.run.outcome, each.run.claimed) == ("unknown", "success") for each in cited)
+    notes = [ONLY_CLAIMED] * only_claimed + [SEEN_ON_ONE_SITE] * _could_be_wider(suggestion, cited)
     return " ".join([why, *notes]).strip()
+
+
+def _could_be_wider(suggestion: Suggestion, cited: list[Excerpt]) -> bool:
+    """Its evidence limits it to one site, which neither the model nor its words ask for."""
+    sites = {host_of(each.site) for each in cited}
+    if suggestion.scope != "anywhere" or len(sites) != 1 or "" in sites:
+        return False
+    return not _names_site(f"{suggestion.trigger} {suggestion.rule}", sites.pop())
 
 
 def _wording(suggestion: Suggestion, call: Call, values: dict[str, str]) -> Wording | None:

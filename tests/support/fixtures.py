@@ -9,18 +9,20 @@ import pytest
 from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
+from django.utils import timezone
 
 from insights.actions.deciding import Ref
 from insights.actions.reviewing import approve_insights
 from insights.actions.writing import NewInsight, create_insight
 from insights.rules.wording import Wording
+from jobs.models import UNFINISHED
 from jobs.runner import run_jobs
 from m2site.dispatch import application
 from teams.actions.keys import create_key
 from teams.actions.projects import create_project
 from teams.actor import COMMAND_LINE
 from teams.models import Scope, User
-from tests.support.installation import Installation
+from tests.support.installation import Installation, wait_until
 
 
 @pytest.fixture(scope="session")
@@ -128,9 +130,17 @@ def api(make_api, key):
 
 
 @pytest.fixture
-def work(project):
+def work(project, request):
     """Does a worker's part in this process: runs the project's due jobs to their end."""
-    return lambda other=None: run_jobs((other or project).jobs.all())
+
+    def run(other=None):
+        jobs = (other or project).jobs
+        run_jobs(jobs.all())
+        if "server" in request.fixturenames:
+            # Its worker may have taken a job first.
+            wait_until(lambda: not jobs.filter(state__in=UNFINISHED, run_after__lte=timezone.now()).exists())
+
+    return run
 
 
 @pytest.fixture
